@@ -1,0 +1,1 @@
+"""A research compendium on how papers gather citations."""

@@ -1,0 +1,29 @@
+"""The `citecurve` command."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+
+from citecurve.commands import compendium
+from citecurve.errors import CitecurveError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one subcommand, and return its exit status."""
+    parser = argparse.ArgumentParser(prog="citecurve", description="How papers gather citations.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (compendium,):
+        module.add_to(commands)
+    arguments = parser.parse_args(argv)
+    # A polite kill then unwinds like Ctrl-C, which stops the kernel and removes scratch files.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        arguments.action(arguments)
+    except (CitecurveError, OSError) as error:
+        print(f"citecurve: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("citecurve: stopped. Earlier results and finished fits are kept.", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,1 @@
+"""The subcommands. Each module adds its parsers, and imports heavy libraries only to run."""

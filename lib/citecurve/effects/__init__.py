@@ -1,0 +1,1 @@
+"""Do some papers get cited more?"""

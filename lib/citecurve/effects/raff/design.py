@@ -1,0 +1,69 @@
+"""A corpus as the arrays that Raff's model reads, and the model's priors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from citecurve.corpus import Corpus
+from citecurve.errors import InputError
+
+MOST_STYLES = 200
+
+
+@dataclass(frozen=True)
+class Priors:
+    """The paper's priors, as far as they are worth changing."""
+
+    styles: int = 50
+    sparsity: float = 10.0  # alpha ~ Beta(1, sparsity)
+    base_precision: float = 100.0  # base ~ Gamma(base_precision, base_precision)
+    gate_rate: float = 20.0  # gate concentration ~ Gamma(1, gate_rate)
+
+    def __post_init__(self) -> None:
+        if not 2 <= self.styles <= MOST_STYLES:
+            raise InputError(f"styles must be from 2 to {MOST_STYLES}, not {self.styles}.")
+        if min(self.sparsity, self.base_precision, self.gate_rate) <= 0:
+            raise InputError("sparsity, base_precision and gate_rate must be above zero.")
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The science model's data has `field`, the ML model's has `covariates`.
+
+    counts: (papers, years), NaN where unknown.
+    replicated: (papers,) 0 or 1.
+    terms: the name of each β, which is a field or a covariate.
+    field: (papers,) positions in `terms`.
+    covariates: (papers, terms).
+    """
+
+    counts: np.ndarray
+    replicated: np.ndarray
+    terms: tuple[str, ...]
+    field: np.ndarray | None = None
+    covariates: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        if len(set(self.replicated)) < 2:
+            raise InputError("All papers have the same outcome, so there is nothing to compare.")
+
+
+def science(corpus: Corpus, years: int = 10) -> Design:
+    """The design of §5.1, from the attributes `field` and `replicated`."""
+    field, names = pd.factorize(corpus.papers["field"])
+    replicated = corpus.papers["replicated"].to_numpy(dtype=int)
+    return Design(corpus.first_years(years).citations, replicated, tuple(names), field=field)
+
+
+def machine_learning(corpus: Corpus, years: int = 10) -> Design:
+    """The design of §5.2: every attribute but the year, uncentred, with no level left out."""
+    names = {"replicated": "Reproduced", "code": "Code available"}
+    attributes = corpus.papers.drop(columns="published").rename(columns=names)
+    covariates = pd.get_dummies(attributes, prefix="", prefix_sep="")
+    return Design(
+        corpus.first_years(years).citations,
+        corpus.papers["replicated"].to_numpy(dtype=int),
+        tuple(covariates.columns),
+        covariates=covariates.to_numpy(dtype=float),
+    )

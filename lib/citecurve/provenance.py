@@ -1,0 +1,73 @@
+"""Which code and which library versions a result came from."""
+
+import ast
+import hashlib
+import platform
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from citecurve import paths
+
+LIBRARIES = (
+    "jax",
+    "numpyro",
+    "numpy",
+    "scipy",
+    "pandas",
+    "statsmodels",
+    "arviz",
+    "pymc",
+    "nutpie",
+    "lightgbm",
+)
+
+
+@cache
+def versions() -> dict[str, str]:
+    """The versions of Python and of the installed libraries that compute our numbers."""
+    installed = {
+        name: found.version for name in LIBRARIES for found in metadata.distributions(name=name)
+    }
+    return {"python": platform.python_version(), **installed}
+
+
+def text_hash(text: str) -> str:
+    """A short hash of source text."""
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def imports(source: str) -> set[str]:
+    """Every dotted name that `source` imports, at any depth."""
+    names = set()
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            names |= {f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)}
+    return names
+
+
+def code_hashes(modules: Iterable[str]) -> dict[str, str]:
+    """Hashes of those citecurve modules, and of all that they import in turn."""
+    hashes: dict[str, str] = {}
+    waiting = set(modules)
+    while waiting:
+        name = waiting.pop()
+        if name not in hashes and (path := _file(name)):
+            source = path.read_text(encoding="utf-8")
+            hashes[name] = text_hash(source)
+            waiting |= imports(source)
+    return dict(sorted(hashes.items()))
+
+
+def _file(module: str) -> Path | None:
+    package, *parts = module.split(".")
+    if package != "citecurve" or not parts:
+        return None
+    stem = paths.PACKAGE.joinpath(*parts)
+    # Listing the folder keeps `Corpus` from matching corpus.py where case is ignored.
+    if not stem.parent.is_dir() or stem.name not in {path.stem for path in stem.parent.iterdir()}:
+        return None
+    return next((p for p in (stem.with_suffix(".py"), stem / "__init__.py") if p.is_file()), None)

@@ -1,0 +1,116 @@
+"""Runs notebooks with papermill, and keeps their results only if all of them succeed."""
+
+import json
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import pooch
+from tqdm import tqdm
+
+from citecurve import paths, provenance
+from citecurve.errors import DownloadError, InputError
+from citecurve.running import kernel, outputs
+from citecurve.running.source import Source, find, suggestion
+from citecurve.sources import download
+
+
+def run(
+    names: Sequence[str] = (), settings: Mapping[str, str] | None = None, out: Path | None = None
+) -> Path:
+    """Run the named notebooks, or all, and return the folder of results.
+
+    settings: parameters as typed. Each goes to every chosen notebook that has it.
+    """
+    notebooks = find(names)
+    settings = _checked(notebooks, settings or {})
+    settings["data"] = _reachable(notebooks, settings.get("data"))
+    changes = {source.name: source.changes(settings) for source in notebooks}
+    folder = _folder(notebooks, changes, out)
+
+    seconds = sum(source.header["seconds"] for source in notebooks)
+    layout = "{desc} {percentage:3.0f}% |{bar:20}| {elapsed} gone, about {remaining} left"
+    bar = tqdm(total=seconds, bar_format=layout, smoothing=0, mininterval=1)
+    with tempfile.TemporaryDirectory(prefix="citecurve-") as scratch, bar:
+        stages = {source.name: Path(scratch, source.name) for source in notebooks}
+        for number, source in enumerate(notebooks, 1):
+            bar.set_description_str(f"[{number}/{len(notebooks)}] {source.name}")
+            _stage(source, changes[source.name], stages[source.name], bar)
+        outputs.publish(stages, folder, complete=not names)
+        bar.n = seconds
+    return folder
+
+
+def _checked(notebooks: Sequence[Source], settings: Mapping[str, str]) -> dict[str, str]:
+    known = {name for source in notebooks for name in source.parameters} | {"data", "quick"}
+    for name in settings:
+        if name not in known:
+            raise InputError(
+                f"No chosen notebook has a parameter {name!r}. {suggestion(name, known)}"
+            )
+    if settings.get("data", "published") not in ("published", "simulated"):
+        raise InputError(f"data must be 'published' or 'simulated', not {settings['data']!r}.")
+    for source in notebooks:
+        source.changes(settings)
+    return dict(settings)
+
+
+def _reachable(notebooks: Sequence[Source], asked: str | None) -> str:
+    """Fetch the notebooks' data, and say which kind the run will use."""
+    if asked == "simulated":
+        return asked
+    try:
+        for name in sorted({name for source in notebooks for name in source.header["sources"]}):
+            download.fetch(name)
+    except DownloadError as error:
+        if asked:
+            raise
+        print(
+            f"{error}\nThe published data is out of reach: using simulated studies.",
+            file=sys.stderr,
+        )
+        return "simulated"
+    return "published"
+
+
+def _folder(
+    notebooks: Sequence[Source], changes: Mapping[str, Mapping[str, Any]], out: Path | None
+) -> Path:
+    changed = {name: value for own in changes.values() for name, value in own.items()}
+    words = [word for word, name in [("simulated", "data"), ("quick", "quick")] if name in changed]
+    if set(changed) - {"data", "quick"} or any(s.path.parent != paths.NOTEBOOKS for s in notebooks):
+        words.append(f"custom-{provenance.text_hash(repr(sorted(changed.items())))[:8]}")
+    default = paths.workspace() / "outputs"
+    if out and words and paths.CHECKOUT and out.resolve() == default:
+        raise InputError("Only a default run on the published data writes outputs/.")
+    if out and out.exists() and not out.is_dir():
+        raise InputError(f"--out must be a folder, but {out} is a file.")
+    return out or (paths.workspace() / "runs" / "-".join(words) if words else default)
+
+
+def _stage(source: Source, changes: Mapping[str, Any], stage: Path, bar: tqdm) -> None:
+    code = source.fingerprint()
+    executed = kernel.execute(
+        source,
+        changes,
+        stage,
+        outputs.describe(changes),
+        on_cell=lambda share: bar.update(share * source.header["seconds"]),
+    )
+    for subfolder in ("notebooks", outputs.RECORDS):
+        (stage / subfolder).mkdir(parents=True, exist_ok=True)
+    text = nbformat.writes(executed) + "\n"
+    (stage / "notebooks" / f"{source.name}.ipynb").write_bytes(text.encode())
+    sources = [] if changes.get("data") == "simulated" else source.header["sources"]
+    record = {
+        "parameters": {name: p.default for name, p in source.parameters.items()} | dict(changes),
+        "data": {name: download.digest(name) for name in sources},
+        "versions": provenance.versions(),
+        "code": code,
+        "files": {name: pooch.file_hash(str(stage / name))[:16] for name in outputs.files(stage)},
+    }
+    text = json.dumps(record, indent=1) + "\n"
+    (stage / outputs.RECORDS / f"{source.name}.json").write_bytes(text.encode())

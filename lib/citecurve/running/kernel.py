@@ -1,0 +1,96 @@
+"""Executes one notebook with papermill, in this very Python environment."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell
+
+from citecurve.errors import NotebookError
+from citecurve.running.source import Source
+
+
+def execute(
+    source: Source,
+    parameters: Mapping[str, Any],
+    folder: Path,
+    banner: str = "",
+    on_cell: Callable[[float], object] = lambda share: None,
+) -> NotebookNode:
+    """Run a notebook, which saves its figures and tables under `folder`.
+
+    on_cell: told the share of the notebook that each finished cell makes up.
+    """
+    notebook = source.notebook()
+    own_cells = list(notebook.cells)
+    _inject(notebook, parameters, banner)
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+    numbers = {cell.id: number for number, cell in enumerate(own_cells, 1)}
+    started: list[NotebookNode] = []
+
+    def note_start(cell: NotebookNode, cell_index: int) -> None:
+        if started:
+            on_cell(1 / len(notebook.cells))
+        started.append(cell)
+
+    class OwnKernel(AsyncKernelManager):
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            # With no folders to search, `python3` is this interpreter and not a user's kernel.
+            self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
+            environment = os.environ | {"CITECURVE_OUT": str(folder.resolve())}
+            await super().start_kernel(**options | {"env": environment})
+
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    try:
+        executed = papermill.execute_notebook(
+            notebook,
+            None,
+            kernel_name="python3",
+            progress_bar=False,
+            stderr_file=sys.stderr,
+            kernel_manager_class=OwnKernel,
+            on_cell_start=note_start,
+            record_timing=False,
+            extra_arguments=["--log-level=ERROR", "--HistoryManager.enabled=False"],
+        )
+    except (papermill.PapermillExecutionError, DeadKernelError) as error:
+        cause = "the kernel was killed, perhaps for lack of memory"
+        if isinstance(error, papermill.PapermillExecutionError):
+            cause = f"{error.ename}: {error.evalue}"
+        cell = started[-1]
+        place = f"cell {numbers.get(cell.id, 'of parameters')} ({cell.source.splitlines()[0]})"
+        raise NotebookError(f"{source.name} failed in {place}: {cause}") from error
+    return _tidy(executed)
+
+
+def _inject(notebook: NotebookNode, parameters: Mapping[str, Any], banner: str) -> None:
+    if parameters:
+        code = "\n".join(f"{name} = {value!r}" for name, value in parameters.items())
+        tags = [cell.metadata.get("tags", []) for cell in notebook.cells]
+        place = next(n for n, found in enumerate(tags) if "parameters" in found) + 1
+        notebook.cells.insert(
+            place, new_code_cell(code, metadata={"tags": ["injected-parameters"]})
+        )
+    if banner:
+        notebook.cells.insert(0, new_markdown_cell(banner))
+
+
+def _tidy(notebook: NotebookNode) -> NotebookNode:
+    """Drop timings, paths and standard error, which the terminal has already shown."""
+    for key in ("papermill", "jupytext", "widgets"):
+        notebook.metadata.pop(key, None)
+    for cell in notebook.cells:
+        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    return nbformat.from_dict(notebook)

@@ -1,0 +1,1 @@
+"""Public data sets, OpenAlex and the simulator, each giving a Corpus."""

@@ -1,0 +1,115 @@
+"""The replication outcomes and citation histories that Raff 2022 analysed."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from citecurve.corpus import Corpus
+from citecurve.errors import InputError
+from citecurve.sources import download
+
+# Field: its table, its outcome column, and the folder of its Google Scholar lists.
+FIELDS = {
+    "Economics": ("Camerer2016_EconRepro", "Replicated", "PP_Econ"),
+    "Psychology": ("rpp_data", "Replicate (R)", "PP_Psychology"),
+    "Social": ("Camerer2018_SocialScienceRepro", "Replicated", "PP_NHB"),
+    "Medicine": ("Ioannidis2005_MedRepro", "Reproduced", None),
+}
+DATASETS = ("GS", "SC", "SC+M", "ML")
+# The authors' last year for both databases. Google Scholar was read in March of it.
+LAST_YEAR = 2020
+
+ML_RATES = {
+    "Normalized Num References": "References",
+    "Normalized Number of Equations": "Equations",
+    "Normalized Number of Proofs": "Proofs",
+    "Normalized Total Tables and Figures": "Tables and figures",
+    "Normalized Number of Tables": "Tables",
+    "Normalized Number of Graphs/Plots": "Graphs",
+    "Normalized Number of Other Figures": "Other figures",
+    "Normalized Conceptualization Figures": "Conceptualization figures",
+}
+# Histories that look like database artefacts, and second listings of one paper.
+ARTEFACTS = ("Medicine 13", "Medicine 30")
+REPEATS = ("Psychology 50", "Psychology 149")
+
+
+def load(dataset: str) -> Corpus:
+    """One of the paper's four data sets, with the years that its analysis used.
+
+    The science sets have `field`, `journal`, `replicated`, and `recorded_total`: the sum
+    that Table 1 regresses, quirks included. `ML` has `replicated`, `code`, `rigor`,
+    `venue_type` and eight counts per page.
+    """
+    if dataset not in DATASETS:
+        raise InputError(f"There is no data set {dataset!r}. Choose from {', '.join(DATASETS)}.")
+    folder = download.fetch("raff2022")
+    corpus = _machine_learning(folder) if dataset == "ML" else _science(folder)
+    if dataset in ("GS", "SC"):
+        corpus = corpus.select(corpus.papers["field"] != "Medicine")
+    if dataset == "GS":
+        corpus = _google_scholar(folder, corpus.papers)
+    return replace(corpus.through(LAST_YEAR), name=dataset)
+
+
+def as_recorded() -> pd.DataFrame:
+    """Semantic Scholar's counts by age as the files hold them: with −1s and partial years."""
+    return _tables(download.fetch("raff2022"))[1]
+
+
+def _tables(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    papers, counts = [], []
+    for field, (stem, outcome, _) in FIELDS.items():
+        table = pd.read_csv(folder / f"{stem}_with_citation_counts.csv")
+        study = table.get("Study Num", table.index + 1)
+        table.index = pd.Index([f"{field} {number}" for number in study])
+        attributes = {
+            "published": table["Year"],
+            "field": field,
+            "journal": table["Journal (O)"],
+            "replicated": table[outcome].astype(str).str.lower().isin(["1", "yes"]),
+        }
+        papers.append(pd.DataFrame(attributes))
+        counts.append(_by_age(table))
+    return pd.concat(papers), pd.concat(counts)
+
+
+def _by_age(table: pd.DataFrame) -> pd.DataFrame:
+    return table.filter(like="_YearsLater").rename(columns=lambda name: int(name.split("_")[0]))
+
+
+def _science(folder: Path) -> Corpus:
+    papers, counts = _tables(folder)
+    papers["recorded_total"] = counts.iloc[:, :6].sum(axis=1)
+    return Corpus(papers, counts.where(counts >= 0).to_numpy(dtype=float))
+
+
+def _google_scholar(folder: Path, papers: pd.DataFrame) -> Corpus:
+    lists = {
+        f"{field} {path.stem.split('_')[1]}": pd.read_excel(path, engine="calamine")["Year"]
+        for field, (_, _, lists_folder) in FIELDS.items()
+        if lists_folder
+        for path in sorted((folder / lists_folder).glob("study_*.xlsx"))
+    }
+    years = pd.concat(lists).droplevel(1)
+    papers = papers.assign(recorded_total=years.groupby(level=0).count())
+    corpus = Corpus.from_citing_years(papers, years.index, years, LAST_YEAR)
+    return corpus.noting(
+        f"{years.isna().sum():,} of {len(years):,} citing works have no year and are left out."
+    )
+
+
+def _machine_learning(folder: Path) -> Corpus:
+    table = pd.read_csv(folder / "ml_blind.csv")
+    attributes = {
+        "published": table["Year"],
+        "replicated": table["Reproduced"] == "Yes",
+        "code": table["Author Code Available"] == "Yes",
+        "rigor": table["Rigor vs Empirical"],
+        "venue_type": table["Type"],
+    }
+    papers = pd.DataFrame(attributes).join(table[list(ML_RATES)].rename(columns=ML_RATES))
+    papers.index = pd.Index([f"ML {row + 1}" for row in table.index])
+    return Corpus(papers, np.asarray(_by_age(table), dtype=float))
