@@ -1,0 +1,1 @@
+"""How often will a paper be cited?"""

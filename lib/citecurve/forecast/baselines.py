@@ -1,0 +1,89 @@
+"""The published forecasters, each tuned in the same way and without seeing the future."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from citecurve.corpus import Corpus
+from citecurve.forecast.history import History
+from citecurve.forecast.interface import Fit, Model
+from citecurve.forecast.processes.hawkes import PARAMETERS, Hawkes, HawkesFit, Limits
+from citecurve.forecast.processes.rpp import RPP
+from citecurve.forecast.processes.xiao import Xiao
+from citecurve.forecast.recent import RecentRate
+
+Baseline = RecentRate | Hawkes | RPP | Xiao
+MOST_PAPERS = 2000
+# The setting that matters most to each model is the limit on how long citations keep coming.
+BRANCHING = (1.0, 0.9, 0.75, 0.5, 0.25)
+MU = (5.0, 4.0, 3.0, 2.5, 2.0)
+RECENT_YEARS = (3, 1, 2, 4, 5)
+TRUE_PARAMETERS = [f"true_{name}" for name in PARAMETERS]
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """The candidate that best forecasts the last 30% of the windows from the years before."""
+
+    candidates: tuple[Baseline, ...]
+
+    def choose(self, history: History) -> Baseline:
+        """The winner by MAPE, or the first candidate if the windows are too short to tell."""
+        hidden = int(np.clip(round(0.3 * np.median(history.ages)), 1, 5))
+        rows = np.flatnonzero((history.ages > hidden) & (history.to_date > 0))
+        if not rows.size:
+            return self.candidates[0]
+        later = history.select(rows[:: -(-len(rows) // MOST_PAPERS)])
+        before = later.rewound(hidden)
+        ends = [model.fit(before).expected(hidden)[:, -1] for model in self.candidates]
+        return self.candidates[np.abs(np.array(ends) / later.to_date - 1).mean(axis=1).argmin()]
+
+    def fit(self, history: History) -> Fit:
+        """Fit the winner to the whole windows."""
+        return self.choose(history).fit(history)
+
+
+def searches(penalty: float = 2.0) -> dict[str, Tuned]:
+    """Five candidates for each model. The first is its default."""
+    return {
+        "recent-rate": Tuned(tuple(RecentRate(years) for years in RECENT_YEARS)),
+        "hawkes": Tuned(tuple(Hawkes(Limits(most)) for most in BRANCHING)),
+        "rpp": Tuned(tuple(RPP(mu=(-1.0, most)) for most in MU)),
+        "rpp-prior": Tuned(tuple(RPP(prior=True, mu=(-1.0, most)) for most in MU)),
+        "xiao": Tuned(tuple(Xiao(None, penalty, Limits(most)) for most in BRANCHING)),
+    }
+
+
+def tuned(penalty: float = 2.0) -> dict[str, Model]:
+    """The line-up of every backtest. The recent rate stays at three years, as a fixed yardstick."""
+    return {**searches(penalty), "recent-rate": RecentRate()}
+
+
+def bounded(penalty: float = 2.0) -> dict[str, Model]:
+    """Every model within its default limits."""
+    return {name: search.candidates[0] for name, search in searches(penalty).items()}
+
+
+def unbounded(penalty: float = 2.0) -> dict[str, Model]:
+    """The point processes without the limits that keep them from exploding."""
+    limits = Limits(branching=np.inf)
+    return {
+        "hawkes": Hawkes(limits),
+        "rpp": RPP(mu=(-1.0, 10.0)),
+        "rpp-prior": RPP(prior=True, mu=(-1.0, 10.0)),
+        "xiao": Xiao(None, penalty, limits),
+    }
+
+
+@dataclass(frozen=True)
+class Truth:
+    """The process that made a simulated corpus. No forecaster can beat it but by chance."""
+
+    def fit(self, history: History) -> HawkesFit:
+        """Read each paper's true parameters."""
+        return HawkesFit(history, history.papers[TRUE_PARAMETERS].to_numpy().T)
+
+
+def truth(corpus: Corpus) -> dict[str, Model]:
+    """The model `truth` for a simulated corpus, and nothing for any other."""
+    return {"truth": Truth()} if set(TRUE_PARAMETERS) <= set(corpus.papers) else {}

@@ -1,0 +1,105 @@
+"""What a citation graph knew of a paper's authors, references and venue by a given year."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from citecurve.corpus import Graph
+from citecurve.errors import InputError
+
+
+def known_by(graph: Graph, years: pd.Series) -> pd.DataFrame:
+    """Covariates for each paper in the index of `years`, from the graph up to its year.
+
+    A paper takes the best value among its authors and institutions. A rank is a percentile,
+    and a diversity is an entropy over venues. What the graph has no column for is left out.
+    """
+    published = graph.papers["published"].reindex(years.index)
+    if (absent := ~(published <= years)).any():
+        raise InputError(f"The graph has no paper {absent.idxmax()!r} by the end of its window.")
+    parts = [
+        _covariates(_through(graph, year)).loc[papers.index]
+        for year, papers in years.groupby(years)
+    ]
+    return pd.concat(parts).loc[years.index].fillna(0.0)
+
+
+def _through(graph: Graph, year: int) -> Graph:
+    papers = graph.papers[graph.papers["published"] <= year]
+    links, authorships = graph.citations, graph.authorships
+    links = links[links["citing"].isin(papers.index) & links["cited"].isin(papers.index)]
+    authorships = authorships[authorships["paper_id"].isin(papers.index)]
+    return Graph(papers, authorships.dropna(subset="author_id"), links)
+
+
+def _covariates(graph: Graph) -> pd.DataFrame:
+    cited = graph.citations["cited"].value_counts().reindex(graph.papers.index, fill_value=0)
+    works = graph.authorships.join(cited.rename("cited"), on="paper_id").reset_index(drop=True)
+    columns = _authors(works.drop_duplicates(["paper_id", "author_id"]), graph.papers)
+    columns["references"] = graph.citations["citing"].value_counts()
+    if "institution" in works:
+        places = works.dropna(subset="institution").drop_duplicates(["paper_id", "institution"])
+        rank = places.groupby("institution")["cited"].sum().rank(pct=True)
+        columns["institutions"] = places["paper_id"].value_counts()
+        columns["institution_rank"] = _best(rank, places, "institution")
+    if "venue" in graph.papers:
+        columns |= _venues(graph, cited)
+    return pd.DataFrame({n: c.reindex(graph.papers.index) for n, c in columns.items()}, dtype=float)
+
+
+def _authors(works: pd.DataFrame, papers: pd.DataFrame) -> dict[str, pd.Series]:
+    author = works["author_id"]
+    place = works["cited"].groupby(author).rank(method="first", ascending=False)
+    rows, names = pd.factorize(author)
+    columns = papers.index.get_indexer(pd.Index(works["paper_id"]))
+    wrote = sparse.csr_array((np.ones(len(rows)), (rows, columns)), (len(names), len(papers)))
+    together = (wrote @ wrote.T).tocsr()
+    together = together - sparse.diags_array(together.diagonal(), shape=together.shape)
+    by_author = {
+        "h_index": (works["cited"] >= place).groupby(author).sum(),
+        "author_rank": works["cited"].groupby(author).sum().rank(pct=True),
+        "productivity": author.value_counts(),
+        "coauthors": pd.Series((together > 0).sum(axis=1), names),
+        "author_centrality": pd.Series(_pagerank(together), names),
+    }
+    if "venue" in papers:
+        by_author["author_diversity"] = _entropy(author, works["paper_id"].map(papers["venue"]))
+    best = {name: _best(values, works, "author_id") for name, values in by_author.items()}
+    return best | {"team_size": works["paper_id"].value_counts()}
+
+
+def _venues(graph: Graph, cited: pd.Series) -> dict[str, pd.Series]:
+    venue, links = graph.papers["venue"], graph.citations
+    source, target = (links[end].map(venue).astype(object) for end in ("citing", "cited"))
+    names = venue.dropna().unique()
+    ends = np.stack([pd.Index(names).get_indexer(pd.Index(end)) for end in (source, target)])
+    ends = ends[:, (ends >= 0).all(axis=0)]
+    flows = sparse.csr_array((np.ones(ends.shape[1]), tuple(ends)), (len(names), len(names)))
+    by_venue = {
+        "venue_rank": cited.groupby(venue).mean().rank(pct=True),
+        "venue_size": venue.value_counts(),
+        "venue_diversity": _entropy(target, source),
+        "venue_centrality": pd.Series(_pagerank(flows), names),
+    }
+    columns = {name: venue.astype(object).map(values) for name, values in by_venue.items()}
+    return {"reference_diversity": _entropy(links["citing"], target)} | columns
+
+
+def _best(values: pd.Series, works: pd.DataFrame, key: str) -> pd.Series:
+    return works[key].map(values).astype(float).groupby(works["paper_id"]).max()
+
+
+def _entropy(owner: pd.Series, kind: pd.Series) -> pd.Series:
+    counts = pd.DataFrame({"owner": owner, "kind": kind}).groupby(["owner", "kind"]).size()
+    share = counts / counts.groupby(level=0).transform("sum")
+    return -(share * np.log(share)).groupby(level=0).sum()
+
+
+def _pagerank(links: sparse.csr_array) -> np.ndarray:
+    """PageRank with a mean of 1, so that it compares between a small graph and a large one."""
+    outgoing = np.maximum(links.sum(axis=1), 1)
+    rank = np.ones(links.shape[0])
+    # The error shrinks by the damping factor each time, to under 1e-7.
+    for _ in range(100):
+        rank = 0.15 + 0.85 * (links.T @ (rank / outgoing))
+    return rank * len(rank) / max(rank.sum(), 0.15)

@@ -1,0 +1,122 @@
+"""What is known of each paper at the moment when its forecast is made."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from citecurve.corpus import Corpus
+from citecurve.errors import InputError
+
+# The largest count a forecast may reach, so that an explosive fit stays finite.
+CEILING = 1e12
+# Attributes whose names start like this are offered to Xiao's model.
+COVARIATE = "covariate_"
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """The only thing that a model sees of the papers that it forecasts.
+
+    counts: (papers, ages), NaN where unknown and from each paper's `ages` on.
+    ages: (papers,) years elapsed. The first year to forecast has this age.
+    earlier: (papers,) citations known only as a lump.
+    papers: their attributes, indexed by `paper_id`.
+    """
+
+    counts: np.ndarray
+    ages: np.ndarray
+    earlier: np.ndarray
+    papers: pd.DataFrame
+
+    @classmethod
+    def at_age(cls, corpus: Corpus, ages: ArrayLike) -> Self:
+        """The first `ages` years of each paper: one number for all, or one each."""
+        if not len(corpus):
+            raise InputError("There are no papers to forecast.")
+        ages = np.broadcast_to(np.asarray(ages, dtype=int), len(corpus))
+        counts = corpus.first_years(max(ages.max(initial=0), 1)).citations
+        counts[np.arange(counts.shape[1]) >= ages[:, None]] = np.nan
+        # A lump ends where the yearly counts begin. Until then, part of it is still to come.
+        pending = np.isnan(counts).all(axis=1) & corpus.known.any(axis=1)
+        return cls(counts, ages, np.where(pending, 0, earlier_citations(corpus)), corpus.papers)
+
+    @classmethod
+    def at_year(cls, corpus: Corpus, year: int) -> Self:
+        """Each paper up to the end of a calendar year."""
+        return cls.at_age(corpus, np.maximum(year + 1 - corpus.published, 0))
+
+    def __len__(self) -> int:
+        return len(self.ages)
+
+    def select(self, rows: np.ndarray | slice) -> Self:
+        """The papers picked by a mask, by positions or by a slice."""
+        counts, ages = self.counts[rows], self.ages[rows]
+        width = max(ages.max(initial=0), 1)
+        return type(self)(counts[:, :width], ages, self.earlier[rows], self.papers.iloc[rows])
+
+    def assign(self, **attributes: object) -> Self:
+        """The same histories, with attributes added or replaced."""
+        return replace(self, papers=self.papers.assign(**attributes))
+
+    def rewound(self, years: int) -> Self:
+        """The same papers, `years` earlier."""
+        corpus = Corpus(self.papers.assign(earlier_citations=self.earlier), self.counts)
+        return self.at_age(corpus, np.maximum(self.ages - years, 0))
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        """(papers, ages) True where the count is known."""
+        return ~np.isnan(self.counts)
+
+    @cached_property
+    def elapsed(self) -> np.ndarray:
+        """(papers, ages) True for the years before the forecast."""
+        return np.arange(self.counts.shape[1]) < self.ages[:, None]
+
+    @cached_property
+    def to_date(self) -> np.ndarray:
+        """(papers,) citations so far. An unknown year adds nothing, unless a lump covers it."""
+        return np.nansum(self.counts, axis=1) + self.earlier
+
+    @cached_property
+    def filled(self) -> np.ndarray:
+        """(papers, ages) counts with a guess for each unknown year, and 0 beyond `ages`.
+
+        A lump is spread evenly over the years before the first known one. Other gaps are
+        interpolated. The guesses drive later years, but are never fitted or added to a total.
+        """
+        filled = np.where(self.known, self.counts, 0.0)
+        rows = np.flatnonzero((self.elapsed & ~self.known).any(axis=1))
+        if rows.size:
+            known, elapsed, lump = self.known[rows], self.elapsed[rows], self.earlier[rows, None]
+            leading = elapsed & (known.cumsum(axis=1) == 0)
+            spread = lump / np.maximum(leading.sum(axis=1, keepdims=True), 1)
+            guess = np.where(leading & (lump > 0), spread, _interpolated(filled[rows], known))
+            filled[rows] = guess * elapsed
+        return filled
+
+
+def earlier_citations(corpus: Corpus) -> np.ndarray:
+    """(papers,) the attribute `earlier_citations`, 0 where there is none."""
+    if "earlier_citations" not in corpus.papers:
+        return np.zeros(len(corpus))
+    given = corpus.papers["earlier_citations"]
+    lump = pd.to_numeric(given.astype(object).where(given.notna(), 0), errors="coerce")
+    counts = lump.to_numpy(dtype=float)
+    if not (np.isfinite(counts) & (counts >= 0)).all():
+        raise InputError("The column 'earlier_citations' must hold counts of zero or more.")
+    return counts
+
+
+def _interpolated(counts: np.ndarray, known: np.ndarray) -> np.ndarray:
+    width = counts.shape[1]
+    age = np.arange(width)
+    before = np.maximum.accumulate(np.where(known, age, -1), axis=1)
+    after = np.minimum.accumulate(np.where(known, age, width)[:, ::-1], axis=1)[:, ::-1]
+    before, after = np.where(before < 0, after, before), np.where(after == width, before, after)
+    left, right = (np.take_along_axis(counts, at.clip(0, width - 1), 1) for at in (before, after))
+    return left + (right - left) * (age - before) / np.maximum(after - before, 1)

@@ -1,0 +1,1 @@
+"""Point processes, fitted to the papers that they forecast."""

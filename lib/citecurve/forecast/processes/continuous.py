@@ -1,0 +1,86 @@
+"""The self-exciting process in continuous time: a small reference for the yearly form.
+
+Its intensity is  quality · exp(−ageing · t) + α Σ exp(−forgetting · (t − tj)),  with
+α = branching · forgetting. `parameters` are always in the order of hawkes.PARAMETERS.
+"""
+
+import numpy as np
+from scipy import linalg
+
+from citecurve.errors import InputError
+from citecurve.forecast.processes.hawkes import HawkesFit
+
+MOST_EVENTS = 5000
+
+
+def intensity(parameters: np.ndarray, events: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """One paper's citations a year at the times `at`. Tied events do not excite each other."""
+    quality, branching, ageing, forgetting = parameters
+    events = np.sort(events)
+    # A running sum in logs takes linear time, and cannot overflow.
+    sums = np.concatenate([[-np.inf], np.logaddexp.accumulate(forgetting * events)])
+    excited = np.exp(sums[np.searchsorted(events, at)] - forgetting * at)
+    return quality * np.exp(-ageing * at) + branching * forgetting * excited
+
+
+def log_likelihood(parameters: np.ndarray, events: np.ndarray, end: float) -> float:
+    """One paper's log-likelihood, observed from 0 to `end`."""
+    quality, branching, ageing, forgetting = parameters
+    expected = quality * -np.expm1(-ageing * end) / ageing
+    expected += branching * -np.expm1(-forgetting * (end - events)).sum()
+    return float(np.log(intensity(parameters, events, events)).sum() - expected)
+
+
+def spread(counts: np.ndarray) -> np.ndarray:
+    """Times for one paper's yearly counts, evenly spaced within each year."""
+    return np.concatenate([age + (np.arange(n) + 0.5) / max(n, 1) for age, n in enumerate(counts)])
+
+
+def expected(fit: HawkesFit, horizon: int) -> np.ndarray:
+    """(papers, horizon) mean cumulative citations, from the linear equation that they obey."""
+    _, branching, ageing, forgetting = fit.parameters
+    # The state is the background rate, the excited rate, and the count.
+    flow = np.zeros((len(ageing), 3, 3))
+    flow[:, 0, 0] = -ageing
+    flow[:, 1, 0] = branching * forgetting
+    flow[:, 1, 1] = (branching - 1) * forgetting
+    flow[:, 2, :2] = 1
+    year = linalg.expm(flow)
+    states = [np.stack([*_rates(fit), fit.history.to_date], axis=1)[..., None]]
+    for _ in range(horizon):
+        states.append(year @ states[-1])
+    return np.stack(states[1:], axis=1)[..., 2, 0]
+
+
+def thinning(fit: HawkesFit, horizon: int, draws: int = 100, seed: int = 0) -> np.ndarray:
+    """(papers, horizon, draws) cumulative citations, by Ogata's thinning of all paths at once."""
+    if expected(fit, horizon)[:, -1].max() > MOST_EVENTS:
+        raise InputError(
+            f"Thinning draws citations one by one, and is limited to {MOST_EVENTS:,} expected "
+            "for a paper. Use the fit's own `forecast`, which simulates whole years."
+        )
+    random = np.random.default_rng(seed)
+    _, branching, ageing, forgetting = np.repeat(fit.parameters, draws, axis=1)
+    background, excited = (np.repeat(rate, draws) for rate in _rates(fit))
+    counts = np.zeros((len(background), horizon))
+    path, time = np.arange(len(counts)), np.zeros(len(counts))
+    while path.size:
+        # Both terms only fall until the next citation, so the present rate is a bound.
+        bound = background + excited + 1e-300
+        wait = np.minimum(random.exponential(size=path.size) / bound, horizon)
+        time = time + wait
+        background = background * np.exp(-ageing[path] * wait)
+        excited = excited * np.exp(-forgetting[path] * wait)
+        going = time < horizon
+        cited = going & (random.random(path.size) * bound < background + excited)
+        counts[path[cited], time[cited].astype(int)] += 1
+        excited += cited * branching[path] * forgetting[path]
+        path, time, background, excited = (a[going] for a in (path, time, background, excited))
+    gained = counts.reshape(-1, draws, horizon).transpose(0, 2, 1).cumsum(axis=1)
+    return fit.history.to_date[:, None, None] + gained
+
+
+def _rates(fit: HawkesFit) -> tuple[np.ndarray, np.ndarray]:
+    """The two terms of the intensity at the window's end, with each year's citations spread."""
+    quality, branching, ageing, _ = fit.parameters
+    return quality * np.exp(-ageing * fit.history.ages), branching * fit.last_echo

@@ -1,0 +1,1 @@
+"""The citecurve forecaster: a distributional regression that learns from older papers."""

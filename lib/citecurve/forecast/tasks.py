@@ -1,0 +1,86 @@
+"""Ways to split a corpus into what a forecaster may see and what it is scored on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from citecurve.corpus import Corpus
+from citecurve.errors import InputError
+from citecurve.forecast import covariates
+from citecurve.forecast.history import COVARIATE, History
+from citecurve.forecast.interface import check_horizon
+
+EARLY_YEARS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """history: the papers to forecast. actual: (papers, horizon) their cumulative citations.
+
+    past: what a learner may train on, less the fold that it is about to be scored on.
+    """
+
+    history: History
+    actual: np.ndarray
+    past: Corpus
+
+    def select(self, rows: np.ndarray) -> "Task":
+        """The same task for some of the papers."""
+        return replace(self, history=self.history.select(rows), actual=self.actual[rows])
+
+
+def by_age(corpus: Corpus, window: int, horizon: int, more_than: int | None = None) -> Task:
+    """Xiao's protocol: see each paper's first `window` years, and forecast the next `horizon`.
+
+    more_than: keep papers with more citations than this in their first five years, or in the
+        window if that is shorter. None keeps all, the never cited too.
+    """
+    if window < 1:
+        raise InputError(f"The window must be at least one year, not {window}.")
+    return _split(corpus, corpus, np.full(len(corpus), window), horizon, more_than)
+
+
+def by_year(
+    corpus: Corpus, year: int, horizon: int, ages: range, more_than: int | None = None
+) -> Task:
+    """A strict cut in time: nothing after `year` is seen, of any paper.
+
+    ages: score the papers that had this many complete years by then.
+    """
+    # An attribute has no date, so it cannot be shown to be old enough.
+    dated = corpus.papers.drop(columns=corpus.papers.filter(regex=f"^{COVARIATE}").columns)
+    corpus = replace(corpus, papers=dated)
+    past = corpus.select(corpus.published <= year).through(year)
+    elapsed = year + 1 - corpus.published
+    chosen = np.isin(elapsed, ages) & (elapsed >= 1)
+    return _split(corpus.select(chosen), past, elapsed[chosen], horizon, more_than)
+
+
+def scorable(corpus: Corpus, ages: np.ndarray, horizon: int) -> np.ndarray:
+    """(papers,) True where the last year of the window and all that follow it are known."""
+    needed = ages[:, None] + np.arange(-1, horizon)
+    known = corpus.first_years(needed.max(initial=0) + 1).known
+    return np.asarray(np.take_along_axis(known, needed, axis=1).all(axis=1))
+
+
+def _split(
+    corpus: Corpus, past: Corpus, ages: np.ndarray, horizon: int, more_than: int | None
+) -> Task:
+    check_horizon(horizon)
+    keep = scorable(corpus, ages, horizon)
+    if more_than is not None:
+        early = corpus.first_years(EARLY_YEARS).citations
+        keep &= np.nansum(early * (np.arange(EARLY_YEARS) < ages[:, None]), axis=1) > more_than
+    if not keep.any():
+        raise InputError(
+            f"No paper{f' of {corpus.name}' * bool(corpus.name)} has that window, {horizon} known "
+            f"years after it{', and enough early citations' * (more_than is not None)}. "
+            "Choose a shorter window or horizon."
+        )
+    corpus, ages = corpus.select(keep), ages[keep]
+    if corpus.graph is not None:
+        found = covariates.known_by(corpus.graph, corpus.papers["published"] + ages - 1)
+        corpus = corpus.assign(**found.add_prefix(COVARIATE))
+    history = History.at_age(corpus, ages)
+    future = np.take_along_axis(corpus.citations, ages[:, None] + np.arange(horizon), axis=1)
+    return Task(history, history.to_date[:, None] + future.cumsum(axis=1), past)

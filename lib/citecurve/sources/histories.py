@@ -1,0 +1,39 @@
+"""The corpora that forecasts are tested on, by name."""
+
+import numpy as np
+
+from citecurve.corpus import Corpus
+from citecurve.errors import InputError
+from citecurve.sources import flora, mag_sample, simulated_histories, vispubdata
+
+# Each public corpus, and the simulated study that stands in for it.
+NAMES = {"mag-sample": "fading", "flora": "lasting", "vispubdata": "sparse"}
+QUICK_PAPERS = 800
+
+
+def load(name: str, simulated: bool = False, quick: bool = False, seed: int = 0) -> Corpus:
+    """A corpus with the attribute `group`, its discipline or its kind of venue, if it has one.
+
+    quick: only a random sample of the papers.
+    """
+    if name not in NAMES:
+        raise InputError(f"There is no corpus {name!r}. Choose from {', '.join(NAMES)}.")
+    if simulated:
+        corpus = simulated_histories.xiao(NAMES[name], seed=seed)
+    elif name == "mag-sample":
+        corpus = mag_sample.load()
+    elif name == "flora":
+        corpus = flora.load(replications=True)
+        corpus = corpus.assign(group=corpus.papers["discipline"])
+    else:
+        corpus = vispubdata.load()
+        corpus = corpus.assign(group=corpus.papers["kind"])
+    if quick:
+        rows = np.random.default_rng(seed).permutation(len(corpus))[:QUICK_PAPERS]
+        corpus = corpus.select(np.sort(rows))
+    return corpus
+
+
+def early_threshold(corpus: Corpus) -> int:
+    """Xiao et al. keep papers with over 5 early citations. A sparse graph needs a lower bar."""
+    return 1 if corpus.name in ("vispubdata", "simulated-sparse") else 5

@@ -1,0 +1,71 @@
+"""Citation histories drawn from known processes, for checking the forecasters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from citecurve.corpus import Corpus
+
+LAST_YEAR = 2024
+# The true coefficients of the constant and of six covariates, before a study's `level`.
+BETA = np.array([0.2, 6.0, 3.0, 1.5, 0.0, 0.0, 0.0])
+TRUTH = ["true_quality", "true_branching", "true_ageing", "true_forgetting"]
+
+
+@dataclass(frozen=True)
+class Study:
+    """level: multiplies BETA. branching, ageing: the ranges that papers' values come from."""
+
+    level: float = 1.0
+    branching: tuple[float, float] = (0.2, 0.8)
+    ageing: tuple[float, float] = (0.05, 0.4)
+
+
+STUDIES = {
+    "fading": Study(),
+    "lasting": Study(2.0, (0.5, 0.95), (0.01, 0.15)),
+    "sparse": Study(0.25, (0.1, 0.6), (0.1, 0.6)),
+}
+
+
+def xiao(study: str = "fading", papers: int = 2000, seed: int = 0) -> Corpus:
+    """Papers of 1970–2004 that follow Xiao's process on yearly counts.
+
+    Attributes: six covariates in [0, 1], of which the last three do nothing, and TRUTH.
+    """
+    settings = STUDIES[study]
+    random = np.random.default_rng([seed, list(STUDIES).index(study)])
+    covariates = random.random((papers, len(BETA) - 1)) ** 3
+    quality = settings.level * (BETA[0] + covariates @ BETA[1:])
+    branching = random.uniform(*settings.branching, papers)
+    ageing = random.uniform(*settings.ageing, papers)
+    forgetting = random.uniform(0.3, 1.5, papers)
+    published = random.integers(1970, 2005, papers)
+
+    edges = np.arange(LAST_YEAR - published.min() + 2)
+    background = -np.diff(np.exp(-ageing[:, None] * edges)) * (quality / ageing)[:, None]
+    kernel = -np.diff(np.exp(-forgetting[:, None] * edges)) * branching[:, None]
+    counts = np.zeros_like(background)
+    for age in range(counts.shape[1]):
+        triggered = (counts[:, :age][:, ::-1] * kernel[:, :age]).sum(axis=1)
+        counts[:, age] = random.poisson(background[:, age] + triggered)
+
+    table = pd.DataFrame(covariates, columns=[f"covariate_{k}" for k in range(1, len(BETA))])
+    table[TRUTH] = np.column_stack([quality, branching, ageing, forgetting])
+    table = table.assign(published=published).rename(lambda row: f"{study}-{row}")
+    return Corpus(table, counts, f"simulated-{study}").through(LAST_YEAR)
+
+
+def sleeping_beauties(papers: int = 600, years: int = 20, seed: int = 0) -> Corpus:
+    """Papers that sleep, and then rise to a plateau within a few years.
+
+    The attribute `awakening`, 5 to 13, is the age at which the rise begins.
+    """
+    random = np.random.default_rng(seed)
+    awakening = random.integers(5, 14, papers)
+    asleep, awake = random.uniform(0.2, 1.0, (papers, 1)), random.uniform(12, 30, (papers, 1))
+    risen = np.clip((np.arange(years) - awakening[:, None] + 1) / 6, 0, 1) ** 1.5
+    table = pd.DataFrame({"published": LAST_YEAR + 1 - years, "awakening": awakening})
+    counts = random.poisson(asleep + awake * risen)
+    return Corpus(table.rename(lambda row: f"beauty-{row}"), counts, "simulated-beauties")

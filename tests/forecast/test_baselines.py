@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from citecurve.errors import InputError
+from citecurve.forecast import baselines, evaluation, scoring, tasks
+from citecurve.forecast.history import History
+from citecurve.forecast.processes.xiao import Xiao
+from citecurve.forecast.recent import RecentRate
+from citecurve.sources import simulated_histories
+
+MODELS = baselines.bounded() | {f"unbounded {n}": m for n, m in baselines.unbounded().items()}
+HARD = {
+    "ties": [0, 3, 2],
+    "doubling": 2 ** np.arange(10),
+    "never cited": [0] * 8,
+    "no complete year": [],
+    "all unknown": [np.nan] * 3,
+    "one giant": [100_000] * 10,
+    "one late burst": [0] * 9 + [500],
+}
+COUNT = st.one_of(st.integers(0, 6), st.integers(0, 3000), st.just(np.nan))
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def check(model, corpus):
+    history = History.at_year(corpus, 2024)
+    prediction = model.fit(history).forecast(20)
+    for totals in (prediction.point, prediction.mean, prediction.bounds[..., 0]):
+        assert np.isfinite(totals).all()
+        assert (totals >= history.to_date[:, None]).all()
+    assert (np.diff(prediction.quantiles, axis=1) >= 0).all()
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_hard_histories_give_finite_forecasts(corpus_of, model):
+    check(MODELS[model], corpus_of(*HARD.values()))
+    for counts in HARD.values():
+        check(MODELS[model], corpus_of(counts))
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(counts=st.lists(st.lists(COUNT, max_size=12), min_size=1, max_size=4))
+def test_any_history_gives_a_finite_forecast(corpus_of, counts):
+    for model in baselines.bounded().values():
+        check(model, corpus_of(*counts))
+
+
+def test_recent_rate(corpus_of):
+    history = History.at_year(corpus_of([9, 1, 2, 3], [4], []), 2024)
+    np.testing.assert_allclose(RecentRate().fit(history).expected(2), [[17, 19], [8, 12], [0, 0]])
+
+
+def test_tuning_finds_that_citations_fade():
+    history = History.at_age(simulated_histories.xiao("sparse", 400), 10)
+    assert baselines.searches()["hawkes"].choose(history).limits.branching <= 0.5
+
+
+def test_bad_covariates_are_named(corpus_of):
+    history = History.at_age(corpus_of([1, 2], journal=["Nature"]), 2)
+    for name in ("journal", "absent"):
+        with pytest.raises(InputError, match=name):
+            Xiao((name,)).fit(history)
+
+
+def test_scores_agree_with_an_independent_rough_fit(public):
+    task = tasks.by_age(public["mag-sample"], 10, 10, more_than=5)
+    table = scoring.scores(evaluation.evaluate(task, baselines.bounded())).query("horizon == 10")
+    # Recent rate, Hawkes, RPP, RPP with prior and Xiao, from separate code with the same limits.
+    assert (table["mape_mean"] < 1.02 * np.array([0.322, 0.334, 0.289, 0.232, 0.322])).all()
+    assert table["papers"].eq(3330).all()
+    assert table["accuracy"].iloc[0] == pytest.approx(0.553, abs=5e-4)
