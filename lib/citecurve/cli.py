@@ -1,11 +1,12 @@
 """The `citecurve` command."""
 
 import argparse
+import os
 import signal
 import sys
 from collections.abc import Sequence
 
-from citecurve.commands import compendium
+from citecurve.commands import compendium, fetch, table
 from citecurve.errors import CitecurveError
 
 
@@ -13,13 +14,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand, and return its exit status."""
     parser = argparse.ArgumentParser(prog="citecurve", description="How papers gather citations.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (compendium,):
+    for module in (table, fetch, compendium):
         module.add_to(commands)
     arguments = parser.parse_args(argv)
     # A polite kill then unwinds like Ctrl-C, which stops the kernel and removes scratch files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         arguments.action(arguments)
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python would complain again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (CitecurveError, OSError) as error:
         print(f"citecurve: {error}", file=sys.stderr)
         return 1

@@ -1,0 +1,1 @@
+"""Users' files, each giving a Corpus. Start at `reading.read`."""

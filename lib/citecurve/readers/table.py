@@ -1,0 +1,161 @@
+"""One table of cells, which knows the file and row that each came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NoReturn, Self
+
+import numpy as np
+import pandas as pd
+
+from citecurve import safe_csv
+from citecurve.errors import InputError
+from citecurve.readers import names, values
+from citecurve.readers.options import FIRST_YEAR, Options
+
+MOST_CITATIONS = 10**8
+LAST_YEAR = 2100
+# Rows of stacked files are numbered in steps of this.
+_STEP = 10**10
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Cells as they were stored, indexed by row number.
+
+    A column is parsed one distinct value at a time, so a long table costs little more than its
+    distinct cells.
+    """
+
+    cells: pd.DataFrame
+    files: tuple[str, ...]
+    options: Options
+    decimal: str = "."
+    escaped: bool = False
+    notes: tuple[str, ...] = ()
+    _distinct: dict[str, tuple[np.ndarray, pd.Series]] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def stack(cls, tables: Sequence[Self]) -> Self:
+        """Tables with the same columns, one below the other."""
+        if len(tables) == 1:
+            return tables[0]
+        parts = [t.cells.set_axis(t.cells.index + n * _STEP) for n, t in enumerate(tables)]
+        files = tuple(table.name for table in tables)
+        notes = tuple(f"{table.name}: {note}" for table in tables for note in table.notes)
+        return replace(tables[0], cells=pd.concat(parts), files=files, notes=notes)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def name(self) -> str:
+        return names.listing(self.files, 3)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.cells.columns)
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """The column that plays each role."""
+        return names.roles(self.columns, self.options.named())
+
+    def first(self, *roles: str) -> str:
+        """The column of the first role that the table has, or ''."""
+        return next((self.roles[role] for role in roles if role in self.roles), "")
+
+    def need(self, what: str, *roles: str) -> str:
+        """Like `first`, for a column that the table cannot do without."""
+        if column := self.first(*roles):
+            return column
+        raise InputError(
+            f"{self.name}: no column gives {what}. Name it with --column {roles[0]}=NAME. "
+            + names.suggestion(roles[0], self.columns)
+        )
+
+    def places(self, rows: np.ndarray) -> pd.MultiIndex:
+        """The file and row number at each position."""
+        file, number = np.divmod(self.cells.index[rows].to_numpy(), _STEP)
+        return pd.MultiIndex.from_arrays([pd.Index(self.files)[file], number])
+
+    def where(self, *rows: int) -> str:
+        return describe(self.places(np.array(rows)))
+
+    def refuse(self, column: str, bad: np.ndarray, problem: str) -> NoReturn:
+        """Stop at the first row whose distinct value is marked `bad`."""
+        codes, text = self.distinct(column)
+        row = int(bad[codes].argmax())
+        value = text.iloc[codes[row]]
+        raise InputError(f"{self.where(row)}, column {column!r}: {value[:80]!r} {problem}")
+
+    def distinct(self, column: str) -> tuple[np.ndarray, pd.Series]:
+        """A column as (rows,) codes into its distinct, cleaned text. A blank is ''."""
+        if column not in self._distinct:
+            self._distinct[column] = self.encode(self.cells[column])
+        return self._distinct[column]
+
+    def encode(self, cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
+        """Like `distinct`, for some of a column's cells."""
+        if cells.dtype == object:
+            cells = cells.map(values.to_text)
+        codes, found = pd.factorize(cells, use_na_sentinel=False)
+        if isinstance(found.dtype, pd.StringDtype):
+            raw = pd.Series(found.array)
+        else:
+            raw = pd.Series([values.to_text(value) for value in found], dtype=object)
+        text = values.clean(raw.fillna("").astype(str))
+        text = safe_csv.unescape(text) if self.escaped else text
+        return (codes, text) if text.equals(raw) else recode(codes, text)
+
+    def text(self, column: str, rows: np.ndarray | slice = slice(None)) -> pd.Series:
+        """The cleaned text of some rows."""
+        codes, text = self.distinct(column)
+        return text.take(codes[rows]).reset_index(drop=True)
+
+    def whole(self, column: str, most: int, what: str) -> np.ndarray:
+        """(rows,) whole numbers of either sign, and NaN for a blank."""
+        codes, text = self.distinct(column)
+        found = values.whole_numbers(text, self.decimal)
+        if (bad := ~(np.abs(found) <= most) & ~values.is_missing(text)).any():
+            self.refuse(column, bad, f"is not {what}. Type a whole number, or leave it empty.")
+        return found[codes]
+
+    def counts(self, column: str) -> np.ndarray:
+        """(rows,) numbers of citations, and NaN where unknown."""
+        found = self.whole(column, MOST_CITATIONS, "a number of citations")
+        if (found < -1).any():
+            bad = values.whole_numbers(self.distinct(column)[1], self.decimal) < -1
+            self.refuse(column, bad, "is negative. Mark an unknown count with -1 or nothing.")
+        found[found < 0] = np.nan
+        return found
+
+    def years(self, column: str) -> tuple[np.ndarray, np.ndarray]:
+        """A column of years or dates as (rows,) codes into its years, with NaN for a blank."""
+        codes, text = self.distinct(column)
+        found = values.years(text)
+        undated = values.is_missing(text, values.UNDATED)
+        if (bad := ~((found >= FIRST_YEAR) & (found <= LAST_YEAR)) & ~undated).any():
+            self.refuse(
+                column,
+                bad,
+                "is not a year or a date with a four-digit year. If a spreadsheet stored a date "
+                "as a serial number, format it as a date. If the row is no paper, delete it.",
+            )
+        return codes, found
+
+
+def recode(codes: np.ndarray, text: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """The same column, after some of its distinct values may have become equal."""
+    merged, found = pd.factorize(text)
+    return (codes if len(found) == len(text) else merged[codes]), pd.Series(found.array)
+
+
+def describe(places: pd.Index, most: int = 10) -> str:
+    """Places as 'a.csv, rows 2, 5'."""
+    rows = pd.Series(places.get_level_values(1), places.get_level_values(0))
+    parts = [
+        f"{file}, row{'s' * (len(numbers) > 1)} {names.listing(numbers, most)}"
+        for file, numbers in rows.groupby(level=0, sort=False)
+    ]
+    return " and ".join(parts) if len(parts) <= 2 else names.listing(parts, most)
