@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from citecurve.errors import InputError
 from citecurve.readers import draft, long, names, papers, values
@@ -18,6 +20,8 @@ def read(table: Table) -> Draft:
     codes, given = papers.identify(table, published)
     cells, years = table.years(when)
     years = years[cells]
+    if np.isnan(years).all():
+        raise InputError(f"{table.name}: {when!r} is empty, so no citation has a year.")
     if not citing:
         _check_no_counts(table, codes, years, [when, published])
     skip = [when, citing, table.first("cited", "id")] + [
@@ -74,21 +78,33 @@ def from_citations(
 
 def repeats(table: Table, citing: str, codes: np.ndarray, years: np.ndarray) -> np.ndarray:
     """The rows that list a citation again. Of each set, the earliest dated one stays."""
-    works, found = papers.ids(table, citing)
-    pairs = codes * len(found) + works
-    ordered = np.sort(pairs)
-    twice = ordered[1:][ordered[1:] == ordered[:-1]]
-    if not len(twice):
+    # Parsing every citing id would take longer than all the rest, so their ends sift the rows.
+    marks = _ends(table.cells[citing])
+    marks += codes.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    ordered = np.sort(marks)
+    if not len(twice := ordered[1:][ordered[1:] == ordered[:-1]]):
         return np.array([], int)
-    rows = np.flatnonzero(pd.Series(pairs).isin(twice))
-    rows = rows[~values.is_missing(found.take(works[rows]))]
+    rows = np.flatnonzero(pd.Series(marks).isin(twice))
     rows = rows[np.argsort(years[rows], kind="stable")]
-    return rows[pd.Series(pairs[rows]).duplicated()]
+    works, found = papers.canonical(*table.encode(table.cells[citing].iloc[rows]))
+    again = pd.DataFrame({"paper": codes[rows], "work": works}).duplicated().to_numpy()
+    return rows[again & ~values.is_missing(found)[works]]
+
+
+def _ends(ids: pd.Series) -> np.ndarray:
+    """The last 8 bytes of each id as a number, the same in any case and after any prefix."""
+    text = pa.chunked_array(pa.array(ids.astype(str).fillna("").array))
+    parts = []
+    for chunk in text.chunks:
+        tails = pc.binary_slice(pc.ascii_trim(chunk, " .,;").view(pa.large_binary()), -8)
+        tails = pc.ascii_lpad(tails.view(pa.large_string()), 8)
+        parts.append(np.frombuffer(tails.buffers()[2], np.uint64, len(tails)))
+    return np.concatenate(parts) | np.uint64(0x2020202020202020)
 
 
 def _check_no_counts(table: Table, codes: np.ndarray, years: np.ndarray, used: list[str]) -> None:
     """A list of papers, or a long table whose counts have an odd name, must not pass for this."""
-    if pd.Series(codes * 10_000 + np.nan_to_num(years)).duplicated().mean() > 0.1:
+    if pd.Series(codes * 10_000.0 + np.nan_to_num(years)).duplicated().mean() > 0.1:
         return
     if codes.max() + 1 == len(table) and "citing_year" not in table.roles:
         raise long.totals_only(table.name)
@@ -121,7 +137,7 @@ def _published(table: Table, when: str, codes: np.ndarray, height: int) -> np.nd
     days = day[dates] - back[:, 2][spans]
     months = (12 * year + month - 1)[dates] - (12 * back[:, 0] + back[:, 1])[spans]
     years = (months - (days < 1) + (days > 31)) // 12
-    votes = pd.Series(codes * 10_000 + years).value_counts().sort_index()
+    votes = pd.Series(codes * 10_000.0 + years).value_counts().sort_index()
     best = votes.sort_values(ascending=False, kind="stable").index.to_numpy(dtype=int)[::-1]
     published = np.full(height, np.nan)
     published[best // 10_000] = best % 10_000

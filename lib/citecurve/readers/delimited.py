@@ -19,7 +19,7 @@ from citecurve.readers.table import Table
 SEPARATORS = ",\t;|"
 SAMPLE_CHARACTERS = 120_000
 # Also the length of the longest row.
-BLOCK_BYTES = 2**24
+BLOCK_BYTES = 2**21
 
 
 def load(path: Path, name: str, options: Options) -> Table:
@@ -36,12 +36,16 @@ def load(path: Path, name: str, options: Options) -> Table:
     usual = Counter(map(len, body)).most_common(1)
     width = max(len(labels), usual[0][0] if usual else 0)
 
-    cells, odd = _parse(path, name, separator, width, options)
+    # Columns that repeat their values are stored as codes, which saves most of the memory.
+    few = [len({tuple(row[n : n + 1]) for row in body}) < len(body) / 2 for n in range(width)]
+    cells, odd = _parse(path, name, separator, few, options)
     cells = cells.loc[found.rows + 1 :]
     if ragged := {row: text for row, text in odd.items() if row > found.rows and text.strip()}:
         split = {row: _split(text, separator, f"{name}, row {row}") for row, text in ragged.items()}
-        extra = pd.DataFrame.from_dict(split, orient="index", dtype=str)
-        cells = pd.concat([cells, extra]).sort_index().fillna("")
+        extra = pd.DataFrame(
+            [dict(enumerate(row)) for row in split.values()], list(split), dtype=str
+        )
+        cells = pd.concat([cells.astype(str), extra]).sort_index().fillna("")
     for position in cells.columns[len(labels) :]:
         if (filled := cells[position].str.strip() != "").any():
             raise InputError(
@@ -52,7 +56,7 @@ def load(path: Path, name: str, options: Options) -> Table:
     if len(cells) and re.search(r"[\r\n]$", cells.iloc[-1, -1]) and not _ends_in_quote(path):
         raise InputError(f"{name}, row {cells.index[-1]} opens a quote that is never closed.")
     if f'{separator} "' in start:
-        cells = cells.apply(_unquote)
+        cells = cells.astype(str).apply(_unquote)
     short = [row for row in ragged if 1 < len(split[row]) < len(labels)]
     note = f"Rows with fewer cells than the header end in blanks: {names.listing(short)}."
     sample = values.clean(pd.Series([cell for row in body for cell in row], dtype=str))
@@ -66,16 +70,17 @@ def _sample(text: str, separator: str) -> list[list[str]]:
 
 
 def _parse(
-    path: Path, name: str, separator: str, width: int, options: Options
+    path: Path, name: str, separator: str, few: list[bool], options: Options
 ) -> tuple[pd.DataFrame, dict[int, str]]:
-    """The rows that have `width` cells, and the text of all others, both by row number."""
+    """The rows that have a cell for each column, and the text of all others, both by row number."""
     odd: dict[int, str] = {}
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
         odd[row.number] = row.text
         return "skip"
 
-    columns = [str(position) for position in range(width)]
+    coded = pa.dictionary(pa.int32(), pa.string())
+    types = {str(n): coded if repeats else pa.large_string() for n, repeats in enumerate(few)}
     try:
         table = arrow_csv.read_csv(
             pa.input_stream(path, compression=None),
@@ -83,7 +88,7 @@ def _parse(
             arrow_csv.ReadOptions(
                 use_threads=False,
                 block_size=BLOCK_BYTES,
-                column_names=columns,
+                column_names=list(types),
                 encoding=options.encoding,
             ),
             arrow_csv.ParseOptions(
@@ -92,7 +97,7 @@ def _parse(
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.large_string())),
+            arrow_csv.ConvertOptions(column_types=types),
         )
     except pa.ArrowInvalid as error:
         if "UTF8" in str(error):
@@ -102,8 +107,8 @@ def _parse(
         ) from None
     rows = pd.RangeIndex(1, len(table) + len(odd) + 1)
     index = rows.delete(np.array(list(odd)) - 1) if odd else rows
-    cells = {n: pd.Series(column, index, dtype=str) for n, column in enumerate(table.columns)}
-    return pd.DataFrame(cells, copy=False), odd
+    cells = table.to_pandas(use_threads=False, split_blocks=True)
+    return cells.set_axis(index).set_axis(range(len(few)), axis=1), odd
 
 
 def _split(text: str, separator: str, place: str) -> list[str]:

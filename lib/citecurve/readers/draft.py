@@ -60,7 +60,7 @@ def count_pairs(
     lumps = np.bincount(rows[undated], minlength=papers)
     if lumps.any():
         rows, years = rows[~undated], years[~undated]
-    years = np.minimum(years, options.this_year + 1).astype(int)
+    years = np.minimum(years.astype(np.int16), options.this_year + 1)
     start = int(years.min(initial=options.this_year))
     span = int(years.max(initial=start)) - start + 1
     check_size(papers, span, name)
@@ -115,8 +115,7 @@ def settle(draft: Draft, options: Options) -> tuple[pd.DataFrame, np.ndarray, li
         exported, through = end, min(through, end - 1)
 
     partial = np.arange(by_age.shape[1]) > (through - published)[:, None]
-    listed = by_age[partial]
-    later = np.bincount(np.nonzero(partial)[0], np.nan_to_num(listed), len(papers))
+    later = by_age.sum(axis=1, where=partial & (by_age > 0))
     add_lump(papers, LATER, later)
     by_age[partial] = np.nan
     known = ~np.isnan(by_age)
@@ -135,7 +134,7 @@ def _by_age(
     by_age, early = np.full((len(counts), width), np.nan), np.zeros(len(counts))
     for offset, rows in pd.Series(offsets).groupby(offsets).indices.items():
         before, block = max(-offset, 0), counts[rows]
-        early[rows] = np.nansum(block[:, :before], axis=1)
+        early[rows] = np.fmax(block[:, :before], 0).sum(axis=1)
         block, age = block[:, before:], max(offset, 0)
         by_age[rows, age : age + block.shape[1]] = block
         by_age[rows[zero_before[rows]], :age] = 0

@@ -89,9 +89,10 @@ def _rows(table: Table, column: str, found: pd.DataFrame) -> np.ndarray:
 
 def _note_outside(result: Draft, table: Table, inside: np.ndarray) -> None:
     if not inside.all():
+        rows = np.flatnonzero(~inside)
         result.notes.append(
-            f"Left out, as they name no listed paper or author: "
-            f"{names.counted((~inside).sum(), 'row')} ({table.where(*np.flatnonzero(~inside)[:5])})."
+            f"Left out, as they name no listed paper or author: {names.counted(len(rows), 'row')}, "
+            f"such as {table.where(*rows[:5])}."
         )
 
 

@@ -42,7 +42,8 @@ def find(sample: list[list[str]], options: Options) -> Header:
         # Scopus has the years above, over a row of totals. People put them below a merged cell.
         for number in (best.rows - 2, best.rows):
             row = sample[number] if 0 <= number < len(sample) else []
-            if periods.has_run(row) and not row[0].strip():
+            keys = [best.names.index(name) for name in names.roles(best.names, named).values()]
+            if periods.has_run(row) and any(not "".join(row[k : k + 1]).strip() for k in keys):
                 padded = best.names + [""] * (len(row) - len(best.names))
                 joined = [a if a.strip() else b for a, b in zip(row, padded, strict=False)]
                 return Header(joined + padded[len(row) :], max(best.rows, number + 1), best.score)
@@ -66,10 +67,9 @@ def label(cells: list[str], file: str, options: Options) -> list[str]:
 def trim(table: Table) -> Table:
     """The table without its empty rows, unnamed empty columns and rows of totals."""
     cells, notes = table.cells, table.notes
-    empty = np.arange(len(cells))
-    for number, name in enumerate(cells):
-        column = cells[name].iloc[empty] if number else cells[name]
-        empty = empty[_blank(column)]
+    empty = np.flatnonzero(_blank(cells.iloc[:, 0])) if cells.size else np.arange(len(cells))
+    for name in cells.columns[1:]:
+        empty = empty[_blank(cells[name].iloc[empty])]
     if len(empty):
         cells = cells.drop(cells.index[empty])
     unnamed = [name for name in cells if re.fullmatch(r"column \d+|Unnamed: \d+", name)]
@@ -101,6 +101,8 @@ def _is_essential(name: str, options: Options) -> bool:
 
 
 def _blank(column: pd.Series) -> np.ndarray:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return np.append(_blank(column.cat.categories.to_series()), True)[column.cat.codes]
     if column.dtype == object:
         column = column.map(values.to_text).astype(str)
     if isinstance(column.dtype, pd.StringDtype):
@@ -109,7 +111,7 @@ def _blank(column: pd.Series) -> np.ndarray:
 
 
 def _is_total(row: pd.Series, table: Table) -> bool:
-    """Whether the row's only word is 'Total' or the like, in a column that names or dates papers."""
+    """Whether the row's only word is 'Total' or the like, in a recognised column or the first."""
     words = {name: names.key(values.to_text(cell)) for name, cell in row.items()}
     words = {name: word for name, word in words.items() if re.search(r"[^\W\d]", word)}
     keys = {table.columns[0], *table.roles.values()}

@@ -21,26 +21,9 @@ def read(table: Table) -> Draft:
         raise totals_only(table.name)
     skip = [when, count, table.first("cited", "id")]
     found, varying = papers.describe(table, codes, given, published, skip)
-    rows: np.ndarray | slice = slice(None)
-    if when == table.first("age"):
-        table.need("the year of publication, from which ages count", "published", "year", "date")
-        years = table.whole(when, 500, "an age") + found["published"].to_numpy()[codes]
-    else:
-        cells, years = table.years(when)
-        years = years[cells]
-    counts = table.counts(count)
-    if (undated := np.isnan(years)).any():
-        dated = found["published"].notna().to_numpy()[codes] | (when != table.first("age"))
-        if (orphans := undated & dated & (counts > 0)).any():
-            raise InputError(
-                f"{table.where(int(orphans.argmax()))} has citations but no {when!r}. Fill it in, "
-                "or delete the row if it holds totals."
-            )
-        rows = np.flatnonzero(~undated)
-    grid, start = _grid(table, len(found), rows, codes[rows], years[rows], counts[rows])
-
+    grid, start = _grid(table, codes, _years(table, when, codes, found), len(found))
     listed = grid != UNLISTED
-    grid[grid < 0] = np.nan
+    grid = np.where(grid < 0, np.nan, grid)
     running.check(grid, found, table.name, table.options)
     result = Draft(table.name, "a long table", found, grid, start)
     if varying:
@@ -54,8 +37,8 @@ def read(table: Table) -> Draft:
 def totals_only(name: str) -> InputError:
     return InputError(
         f"{name} has no yearly counts of citations, at most a total for each paper, and yearly "
-        f"counts are needed. If it has DOIs, `citecurve fetch {name} --out histories.csv` gets them "
-        "from OpenAlex. If the counts are there under other names, see --column."
+        f"counts are needed. If it has DOIs, `citecurve fetch {name} --out histories.csv` gets "
+        "them from OpenAlex. If the counts are there under other names, see --column."
     )
 
 
@@ -69,27 +52,46 @@ def _only_totals(table: Table, when: str, published: str) -> bool:
     return np.mean(np.abs(years[cells] - others[other_cells]) > 1) < 0.5
 
 
+def _years(table: Table, when: str, codes: np.ndarray, found: pd.DataFrame) -> np.ndarray:
+    """(rows,) calendar years, and 0 for none."""
+    if when == table.first("age"):
+        table.need("the year of publication, from which ages count", "published", "year", "date")
+        years = table.whole(when, 500, "an age") + found["published"].to_numpy()[codes]
+        years = np.nan_to_num(years).astype(np.int16)
+    else:
+        cells, years = table.years(when)
+        years = np.nan_to_num(years).astype(np.int16)[cells]
+    if not years.all():
+        dated = found["published"].notna().to_numpy()[codes] | (when != table.first("age"))
+        if (orphans := (years == 0) & dated & (table.counts(table.roles["citations"]) > 0)).any():
+            raise InputError(
+                f"{table.where(int(orphans.argmax()))} has citations but no {when!r}. Fill it in, "
+                "or delete the row if it holds totals."
+            )
+    return years
+
+
 def _grid(
-    table: Table,
-    height: int,
-    rows: np.ndarray | slice,
-    codes: np.ndarray,
-    years: np.ndarray,
-    counts: np.ndarray,
+    table: Table, codes: np.ndarray, years: np.ndarray, height: int
 ) -> tuple[np.ndarray, int]:
     """(papers, years) counts with marks for unknown and unlisted cells, and the first year."""
-    start = int(years.min()) if len(years) else table.options.this_year
+    column = table.roles["citations"]
+    counts = np.fmax(table.distinct_counts(column), UNKNOWN).astype(np.int32)
+    counts = counts[table.distinct(column)[0]]
+    rows = slice(None) if years.all() else np.flatnonzero(years)
+    codes, years, counts = codes[rows], years[rows], counts[rows]
+    start = int(years.min(initial=table.options.this_year))
     span = int(years.max(initial=start)) - start + 1
     draft.check_size(height, span, table.name)
-    cells = codes * span + (years.astype(int) - start)
-    counts = np.fmax(counts, UNKNOWN)
-    grid = np.full(height * span, float(UNLISTED))
+    cells = codes * np.int32(span)
+    cells += years - start
+    grid = np.full(height * span, UNLISTED, np.int32)
     grid[cells] = counts
     if (clash := grid[cells] != counts).any():
         same = np.flatnonzero(cells == cells[clash.argmax()])
         raise InputError(
             f"{table.where(*np.arange(len(table))[rows][same])} give one paper different counts "
-            f"for {years[same[0]]:.0f}. Keep one row, or give different papers different ids."
+            f"for {years[same[0]]}. Keep one row, or give different papers different ids."
         )
     return grid.reshape(height, span), start
 
@@ -107,16 +109,17 @@ def _fill(result: Draft, listed: np.ndarray, unlisted: str | None) -> None:
         inside = (columns > first[:, None]) & (columns < last[:, None]) & (rows > 0)[:, None]
         counts[inside & ~listed] = 0
         result.notes.append(f"Zero: {names.counted(gaps, 'unlisted year')} between a paper's rows.")
-    end = np.flatnonzero(~np.isnan(counts).all(axis=0)).max(initial=-1)
+    unknown = np.isnan(counts)
+    end = np.flatnonzero(~unknown.all(axis=0)).max(initial=-1)
     if unlisted != "zero" and (first <= born).all() and (last >= end).all():
         return
-    # A paper with no known count at all stands for a failed look-up.
-    outside = ~listed & np.isnan(counts) & (columns >= born[:, None]) & (columns <= end)
-    outside &= ~np.isnan(counts).all(axis=1, keepdims=True)
     zero = unlisted == "zero" if unlisted else _omits_zeros(result, listed, first, last, born, gaps)
+    # A paper with no known count at all stands for a failed look-up.
+    looked_up = ~unknown.all(axis=1)
+    outside = unknown & ~listed & (columns >= born[:, None]) & (columns <= end) & looked_up[:, None]
     if zero:
         counts[outside] = 0
-        result.zero_before = (unlisted == "zero") & ~np.isnan(counts).all(axis=1)
+        result.zero_before = (unlisted == "zero") & looked_up
     if outside.any():
         result.notes.append(
             f"{'Zero' if zero else 'Unknown'}: {names.counted(outside.sum(), 'unlisted year')} "
@@ -134,10 +137,10 @@ def _omits_zeros(
     gaps: int,
 ) -> bool:
     """Whether the file skips years more often than it writes a zero, as a pivot or query does."""
-    cited = (result.counts > 0).any(axis=1)
     ages = last - result.papers["published"].to_numpy()
     if len(ages) > 2 and pd.Series(ages).nunique() == 1:
         return False
+    cited = (result.counts > 0).any(axis=1)
     late = np.maximum(first - born, 0)[cited]
     skipped = gaps + (late.sum() if len(set(late)) > 1 else 0)
     return bool(skipped >= max(((result.counts == 0) & listed)[cited].sum(), 1))

@@ -13,21 +13,27 @@ from citecurve.readers.table import Table, recode
 def ids(table: Table, column: str) -> tuple[np.ndarray, pd.Series]:
     """A column of ids as (rows,) codes into its distinct ids. All spellings of a DOI are one."""
     codes, text = table.distinct(column)
+    return canonical(codes, text, only_dois=column == table.roles.get("doi"))
+
+
+def canonical(
+    codes: np.ndarray, text: pd.Series, only_dois: bool = False
+) -> tuple[np.ndarray, pd.Series]:
+    """Like `ids`, for codes and their text. Among DOIs, 'n/a' and its like are blank."""
     found = values.dois(text)
     if found.equals(text):
         return codes, text
-    if column == table.roles.get("doi"):
-        text = text.mask(values.is_missing(text), "")
-    text = text.str.removeprefix("https://openalex.org/")
-    return recode(codes, found.mask(found == "", text))
+    spelled = text.mask(values.is_missing(text), "") if only_dois else text
+    found = found.mask(found == "", spelled.str.removeprefix("https://openalex.org/"))
+    return (codes, text) if found.equals(text) else recode(codes, found)
 
 
 def identify(table: Table, published: str) -> tuple[np.ndarray, pd.Series]:
     """Which paper each row is about: (rows,) codes, and each paper's id, or '' if it has none."""
     columns = [table.roles[role] for role in ("cited", "id", "doi") if role in table.roles]
-    codes, found = np.zeros(len(table), int), pd.Series([""])
-    if columns:
-        codes, found = ids(table, columns[0])
+    codes, found = (
+        ids(table, columns[0]) if columns else (np.zeros(len(table), int), pd.Series([""]))
+    )
     for column in [*columns[1:], table.first("title")]:
         if not column or not (blank := (found == "").to_numpy()).any():
             continue
@@ -39,7 +45,7 @@ def identify(table: Table, published: str) -> tuple[np.ndarray, pd.Series]:
             # Titles repeat, so a paper without an id is a title and a year.
             titled = blank[codes] & (table.text(column) != "").to_numpy()
             years = table.distinct(published)[0] if published else 0
-            pairs = pd.factorize(table.distinct(column)[0] * len(table) + years)[0]
+            pairs = pd.factorize(table.distinct(column)[0].astype(int) * len(table) + years)[0]
             codes = np.where(titled, pairs + len(found), codes)
             _refuse_blank(table, blank, codes)
             found = found.reindex(range(codes.max() + 1), fill_value="")
@@ -69,8 +75,8 @@ def describe(
 
     A value may be given on only one of a paper's rows.
     """
-    first = np.empty(len(given), int)
-    first[codes[::-1]] = np.arange(len(codes) - 1, -1, -1)
+    first = np.empty(len(given), np.int32)
+    first[codes[::-1]] = np.arange(len(codes) - 1, -1, -1, dtype=np.int32)
     columns: dict[str, object] = {"paper_id": given.array, "published": np.nan}
     if published:
         cells, years = table.years(published)
@@ -87,8 +93,8 @@ def describe(
         cells, text = ids(table, column) if stable.get(column) == "doi" else table.distinct(column)
         rows, clash = _rows(codes, first, cells, (text == "").to_numpy())
         if len(clash):
-            alike, folded = recode(cells, text.str.casefold())
-            rows, clash = _rows(codes, first, alike, (folded == "").to_numpy())
+            alike, folded = recode(cells, text.str.normalize("NFKC").str.casefold())
+            rows, clash = _rows(codes, first, alike, values.is_missing(folded))
         # A slip touches few papers. A column about years or citing works touches most.
         if len(clash) and 2 * len(set(codes[clash])) > (np.bincount(codes) > 1).sum():
             varying.append(column)

@@ -59,7 +59,8 @@ def read(
     originals = [frame.attrs.get("original_names", {}) for frame in frames]
     papers.attrs = {"original_names": {k: v for each in originals for k, v in each.items()}}
     corpus = Corpus(papers, citations, name, graph=whole)
-    total, complete = present_counts(corpus).sum(), np.nansum(citations)
+    total = present_counts(corpus).sum()
+    complete = total - papers[lumps].to_numpy().sum()
     summary = f"{names.counted(len(corpus), 'paper')} with {names.counted(total, 'citation')}"
     return corpus.noting(f"{summary}, {complete:,.0f} of them in complete years.", *notes)
 
@@ -67,7 +68,7 @@ def read(
 def present_counts(corpus: Corpus) -> pd.Series:
     """Each paper's citations as its export counts them: lumps and the partial year included."""
     lumps = corpus.papers.reindex(columns=names.LUMPS).sum(axis=1)
-    return (lumps + np.nansum(corpus.citations, axis=1)).astype(int)
+    return (lumps + corpus.citations.sum(axis=1, where=corpus.known)).astype(int)
 
 
 def _drafts(

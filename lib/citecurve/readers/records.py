@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from citecurve.errors import InputError
-from citecurve.readers import citing, draft, loading, long, names, papers
+from citecurve.readers import citing, draft, loading, long, names, papers, values
 from citecurve.readers.draft import Draft
 from citecurve.readers.options import FIRST_YEAR, Options
-from citecurve.readers.table import LAST_YEAR, Table
+from citecurve.readers.table import LAST_YEAR, MOST_CITATIONS, Table
 from citecurve.sources.openalex_work import attributes
 
 Record = dict[str, Any]
@@ -35,7 +35,7 @@ def read(loaded: list[Any], name: str, options: Options) -> Draft | Table:
             return loading.from_records(records, name, options)
     except InputError:
         raise
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
+    except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
         raise InputError(
             f"{name} is not laid out as its database writes it ({type(error).__name__}: {error}). "
             "Use the file as it was downloaded."
@@ -71,6 +71,7 @@ def _unwrap(loaded: list[Any], name: str) -> tuple[list[Any], list[str]]:
 def _papers(rows: list[Record], name: str, options: Options) -> pd.DataFrame:
     frame = pd.DataFrame(rows, dtype=object)
     table = Table(frame.set_axis(frame.index + 1), (name,), Options(this_year=options.this_year))
+    table.counts("total_citations")
     return papers.one_per_row(table, "published", ())
 
 
@@ -80,16 +81,28 @@ def _year(value: Any) -> float:
     return np.nan if value is None else int(value)
 
 
+def _count(value: Any) -> int:
+    if not 0 <= float(value) <= MOST_CITATIONS:
+        raise ValueError(f"{value} is not a number of citations")
+    return int(value)
+
+
 def _openalex(works: list[Record], name: str, options: Options) -> Draft:
     rows = [attributes(work) | {"total_citations": work.get("cited_by_count")} for work in works]
     found = _papers(rows, name, options)
     histories = [
-        {int(_year(each["year"])): int(each["cited_by_count"]) for each in work["counts_by_year"]}
+        {
+            int(_year(each["year"])): _count(each["cited_by_count"])
+            for each in work["counts_by_year"]
+        }
         for work in works
     ]
     years = [year for history in histories for year in history]
     # A record changes when it is cited, so the newest one dates the whole file.
-    updated = [int(work["updated_date"][:4]) for work in works if work.get("updated_date")]
+    dates = pd.Series(
+        [work["updated_date"] for work in works if work.get("updated_date")], dtype=str
+    )
+    updated = [int(year) for year in values.years(dates)]
     exported = min(max(updated or years or [options.this_year]), options.this_year)
     start = min([exported - WINDOW + 1, *years])
     counts = np.zeros((len(works), max([exported, *years]) - start + 1))
@@ -126,9 +139,9 @@ def _semantic_scholar(records: list[Record], name: str, options: Options) -> Dra
         # The count is refreshed apart from the list, so the two can differ by a little.
         if len(works) < 0.98 * total if total else len(works) in (1000, 9999, 10_000):
             raise InputError(
-                f"{name} lists only {len(works):,} of the {f'{total:,} ' if total else ''}citations "
-                f"of {paper.get('title') or paper['paperId']!r}, so its yearly counts would be "
-                "wrong. Get the whole list, or put the DOI in a table for `citecurve fetch`."
+                f"{name} lists only {len(works):,} of the {f'{total:,} ' if total else ''}"
+                f"citations of {paper.get('title') or paper['paperId']!r}, so its yearly counts "
+                "would be wrong. Get the whole list, or give its DOI to `citecurve fetch`."
             )
         if works and not any("year" in work for work in works):
             raise InputError(f"{name} has no citing years. Ask for the field citations.year.")

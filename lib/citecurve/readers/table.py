@@ -97,9 +97,7 @@ class Table:
 
     def encode(self, cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
         """Like `distinct`, for some of a column's cells."""
-        if cells.dtype == object:
-            cells = cells.map(values.to_text)
-        codes, found = pd.factorize(cells, use_na_sentinel=False)
+        codes, found = _factorize(cells)
         if isinstance(found.dtype, pd.StringDtype):
             raw = pd.Series(found.array)
         else:
@@ -115,19 +113,24 @@ class Table:
 
     def whole(self, column: str, most: int, what: str) -> np.ndarray:
         """(rows,) whole numbers of either sign, and NaN for a blank."""
-        codes, text = self.distinct(column)
-        found = values.whole_numbers(text, self.decimal)
-        if (bad := ~(np.abs(found) <= most) & ~values.is_missing(text)).any():
-            self.refuse(column, bad, f"is not {what}. Type a whole number, or leave it empty.")
-        return found[codes]
+        return self._whole(column, most, what)[self.distinct(column)[0]]
 
     def counts(self, column: str) -> np.ndarray:
         """(rows,) numbers of citations, and NaN where unknown."""
-        found = self.whole(column, MOST_CITATIONS, "a number of citations")
-        if (found < -1).any():
-            bad = values.whole_numbers(self.distinct(column)[1], self.decimal) < -1
+        return self.distinct_counts(column)[self.distinct(column)[0]]
+
+    def distinct_counts(self, column: str) -> np.ndarray:
+        """Like `counts`, for each of the column's distinct values."""
+        found = self._whole(column, MOST_CITATIONS, "a number of citations")
+        if (bad := found < -1).any():
             self.refuse(column, bad, "is negative. Mark an unknown count with -1 or nothing.")
-        found[found < 0] = np.nan
+        return np.where(found < 0, np.nan, found)
+
+    def _whole(self, column: str, most: int, what: str) -> np.ndarray:
+        text = self.distinct(column)[1]
+        found = values.whole_numbers(text, self.decimal)
+        if (bad := ~(np.abs(found) <= most) & ~values.is_missing(text)).any():
+            self.refuse(column, bad, f"is not {what}. Type a whole number, or leave it empty.")
         return found
 
     def years(self, column: str) -> tuple[np.ndarray, np.ndarray]:
@@ -143,6 +146,16 @@ class Table:
                 "as a serial number, format it as a date. If the row is no paper, delete it.",
             )
         return codes, found
+
+
+def _factorize(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    if isinstance(cells.dtype, pd.CategoricalDtype) and not cells.hasnans:
+        codes = cells.cat.codes.to_numpy()
+        used = np.zeros(len(cells.cat.categories), bool)
+        used[codes] = True
+        return (np.cumsum(used, dtype=np.int32) - 1)[codes], cells.cat.categories[used]
+    cells = cells.map(values.to_text) if cells.dtype == object else cells
+    return pd.factorize(cells, use_na_sentinel=False)
 
 
 def recode(codes: np.ndarray, text: pd.Series) -> tuple[np.ndarray, pd.Series]:

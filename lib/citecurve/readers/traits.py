@@ -99,6 +99,5 @@ def _categories(known: pd.Series, sides: pd.Series, numeric: bool) -> pd.Series:
 
 def _check(column: str, known: pd.Series, bad: np.ndarray, fix: str) -> None:
     if bad.any():
-        raise InputError(
-            f"In the column {column!r}, {known[bad].iloc[0]!r} (paper {known.index[bad][0]!r}) {fix}."
-        )
+        paper, value = next(known[bad].items())
+        raise InputError(f"In the column {column!r}, {value!r} (paper {paper!r}) {fix}.")

@@ -12,7 +12,8 @@ MISSING = [
     *("-", "--", "–", "—", ".", "?", "#n/a", "\\n"),
 ]
 UNDATED = ["0", "-1", "n.d.", "nd", "in press", "forthcoming", "accepted", "submitted", "preprint"]
-DOI = r"10\.\d+(?:\.\d+)*/\S+"
+# Spelled out, since pandas leaves \d and \S to Python's much slower matcher.
+DOI = r"10\.[0-9][0-9.]*/[^ ]+"
 _GROUPED = r"[1-9]\d{{0,2}}(?:[{} '’]\d{{3}})+"
 
 
@@ -85,19 +86,22 @@ def years(text: pd.Series) -> np.ndarray:
     text = text.str.normalize("NFKC").str.replace(r"^([12])[,. ](\d{3})$", r"\1\2", regex=True)
     text = text.str.replace(r"^(\d{4})[01]\d[0-3]\d$", r"\1", regex=True)
     found = text.str.replace(r"[T ]\d\d?:\d\d.*", "", regex=True).str.findall(r"\d{4,}")
-    return np.array([float(runs[0]) if len(set(runs)) == 1 else np.nan for runs in found])
+    dated = [float(runs[0]) if len(set(runs)) == 1 else np.nan for runs in found]
+    return np.where(np.isnan(plain := whole_numbers(text, ".")), dated, plain)
 
 
 def dois(text: pd.Series) -> pd.Series:
     """The bare, lower-case DOI in each cell, whether link, `doi:` or list of ids, or else ''."""
     text = text.str.lower()
-    other = ~text.str.fullmatch(DOI + "[^.,;]")
+    other = ~text.str.fullmatch(DOI) | text.str.endswith((".", ",", ";"))
     if not other.any():
         return text
     rest = text[other & text.str.contains("10.", regex=False)]
-    rest = rest.mask(rest.str.contains("doi.org/", regex=False), rest.map(unquote))
-    rest = rest.str.extract(rf"(?:^|doi\.org/|doi:? ?)({DOI})", expand=False).str.rstrip(".,;")
-    return text.mask(other, rest.reindex(text.index).fillna(""))
+    if (encoded := rest.str.contains("doi[.]org/.*%")).any():
+        rest = rest.mask(encoded, rest[encoded].map(unquote))
+    pattern = f"^(?:.*?(?:doi[.]org/|doi:? ?))??({DOI}).*$"
+    rest = rest[rest.str.match(pattern)].str.replace(pattern, r"\1", regex=True)
+    return text.mask(other, rest.str.rstrip(".,;").reindex(text.index, fill_value=""))
 
 
 def fold(text: pd.Series) -> pd.Series:

@@ -1,0 +1,36 @@
+import pytest
+
+from citecurve.readers.reading import read
+
+
+@pytest.fixture
+def file(tmp_path):
+    """Writes text, exactly as given, and returns its path."""
+
+    def write(text, name="papers.csv", encoding="utf-8"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode(encoding))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def load(file):
+    """Reads text as a file, in the year 2024."""
+    return lambda text, **settings: read(file(text), **({"this_year": 2024} | settings))
+
+
+@pytest.fixture
+def known():
+    """A corpus as {paper: {year: count}}, without its unknown years."""
+
+    def histories(corpus):
+        rows = zip(corpus.papers.index, corpus.years, corpus.citations, strict=True)
+        return {
+            paper: {int(year): int(n) for year, n in zip(years, counts, strict=True) if n >= 0}
+            for paper, years, counts in rows
+        }
+
+    return histories

@@ -1,0 +1,133 @@
+"""Files laid out as each database writes them, and graph folders."""
+
+import json
+import runpy
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from citecurve import paths
+from citecurve.errors import InputError
+from citecurve.readers.reading import present_counts, read
+
+SCOPUS = """,Author: A
+
+,,,<2020,2020,2021,subtotal,>2021,total
+Publication Year,Document Title,Journal Title,5,3,6,9,{later},15
+2020,One,J,0,1,2,3,{later},4
+2017,Two,J,5,2,4,6,0,11
+"""
+
+
+def test_scopus_keeps_lumps_apart_and_its_last_year_is_partial(load, known):
+    complete, partial = load(SCOPUS.format(later=1)), load(SCOPUS.format(later=0))
+    assert known(complete) == {"One": {2020: 1, 2021: 2}, "Two": {2020: 2, 2021: 4}}
+    assert complete.papers["earlier_citations"].tolist() == [0, 5]
+    assert present_counts(complete).tolist() == [4, 11]
+    assert known(partial) == {"One": {2020: 1}, "Two": {2020: 2}}
+
+
+@pytest.mark.parametrize("ahead", [0, 1])
+@pytest.mark.parametrize("excel", [False, True])
+def test_web_of_science_lists_years_past_the_export(tmp_path, known, ahead, excel):
+    head = ["Title", "Publication Year", "DOI", "Total Citations", "Average per Year"]
+    rows = [["AUTOR: A"], [], [*head, *range(2012, 2019)]]
+    rows.append(["One", 2014, "10.1/a", 63 + ahead, 9.5, 0, 1, 2, 30, 30, ahead, 0])
+    path = tmp_path / ("savedrecs.xlsx" if excel else "savedrecs.txt")
+    frame = pd.DataFrame([dict(enumerate(row)) for row in rows], dtype=object)
+    (frame.to_excel if excel else frame.to_csv)(path, header=False, index=False)
+    corpus = read(path)
+    assert known(corpus) == {"10.1/a": {2014: 3, 2015: 30}}
+    assert present_counts(corpus).tolist() == [63 + ahead]
+
+
+def work(name, published, total, counts):
+    by_year = [{"year": year, "cited_by_count": count} for year, count in counts.items()]
+    return {
+        "id": f"https://openalex.org/{name}",
+        "publication_year": published,
+        "cited_by_count": total,
+        "counts_by_year": by_year,
+        "updated_date": "2022-05-01T10:00:00.123456",
+    }
+
+
+def test_openalex_years_are_unknown_only_before_the_window_and_short_of_the_total(file, known):
+    works = [
+        work("W1", 2020, 9, {2019: 2, 2020: 3, 2022: 4}),
+        work("W2", 2010, 8, {2015: 3}),
+        work("W3", 2010, 3, {2015: 3}),
+    ]
+    corpus = read(file(json.dumps({"meta": {"count": 7}, "results": works}), "page.json"))
+    found = known(corpus)
+    assert found["W1"] == {2020: 5, 2021: 0}
+    assert (min(found["W2"]), min(found["W3"]), found["W2"][2014]) == (2013, 2010, 0)
+    assert present_counts(corpus).tolist() == [9, 8, 3]
+    assert "one page of a longer list: 3 of 7" in " ".join(corpus.notes)
+    assert known(read(file("\n".join(map(json.dumps, works)), "works.jsonl"))) == found
+
+
+def test_opencitations_dates_the_paper_from_timespans(file, known):
+    rows = [("2016-02-10", "P0Y2M20D"), ("2017", "P2Y"), ("2018-01", "P2Y2M"), ("", "")]
+    records = [
+        {"citing": f"10.2/{n}", "cited": "omid:br/1 doi:10.1/a", "creation": when, "timespan": span}
+        for n, (when, span) in enumerate(rows)
+    ]
+    as_csv = file(pd.DataFrame(records).to_csv(index=False))
+    for path in (as_csv, file(json.dumps(records), "a.json")):
+        assert known(corpus := read(path)) == {"10.1/a": {2015: 0, 2016: 1, 2017: 1}}
+        assert present_counts(corpus).tolist() == [4]
+
+
+def test_semantic_scholar_needs_the_whole_list(file, known):
+    citing = [{"year": year} for year in (2018, 2020, None)]
+    paper = {"paperId": "s", "year": 2018, "citationCount": 3, "citations": citing}
+    assert known(read(file(json.dumps(paper), "a.json"))) == {"s": {2018: 1, 2019: 0}}
+    with pytest.raises(InputError, match="only 3 of the 5,000"):
+        read(file(json.dumps(paper | {"citationCount": 5000}), "a.json"))
+
+
+def test_publish_or_perish(file, known):
+    def listing(authors):
+        rows = zip(authors, [2017, 2017, 2018, "", 2020], strict=True)
+        lines = "".join(f"9,{author},T,{year},2020-03-11\n" for author, year in rows)
+        return file("Cites,Authors,Title,Year,QueryDate\n" + lines, "study.csv")
+
+    corpus = read(listing("ABCDE"))
+    assert known(corpus) == {"study": {2017: 2, 2018: 1, 2019: 0}}
+    assert "Undated: 1 of 5" in " ".join(corpus.notes)
+    assert read(listing("ABCDE"), published=2015).published.tolist() == [2015]
+    traits = pd.DataFrame({"id": ["study"], "year": [2016]})
+    assert read(listing("ABCDE"), traits=traits).published.tolist() == [2016]
+    with pytest.raises(InputError, match="yearly counts"):
+        read(listing("AAAAA"))
+
+
+def test_a_graph_folder(file, known):
+    folder = file("id,year,venue\na,2018,V\nb,2019,V\nc,2020,W\n", "g/papers.csv").parent
+    file("citing,cited\nb,a\nc,a\nc,a\nelsewhere,a\n", "g/Citations.csv")
+    file("paper_id\tauthor_id\tposition\na\tY\t2\na\tX\t1\nb\tX\t1\n", "g/authorships.tsv")
+    corpus = read(folder)
+    assert known(corpus) == {
+        "a": {2018: 0, 2019: 1, 2020: 1},
+        "b": {2019: 0, 2020: 0},
+        "c": {2020: 0},
+    }
+    assert corpus.graph.citations.to_numpy().tolist() == [["b", "a"], ["c", "a"]]
+    assert corpus.graph.papers["venue"].tolist() == ["V", "V", "W"]
+    assert corpus.graph.authorships["position"].tolist() == [2, 1, 1]
+    assert corpus.papers.loc["a", "authors"] == "X; Y"
+
+
+def test_the_examples_come_from_their_script_and_hold_the_planted_effect(tmp_path):
+    folder = paths.DATA / "examples"
+    script = runpy.run_path(str(folder / "make.py"))
+    script["main"](tmp_path)
+    for name in ("studies.csv", "author.csv"):
+        assert (tmp_path / name).read_text() == (folder / name).read_text()
+    studies, author = read(folder / "studies.csv"), read(folder / "author.csv")
+    logs = pd.Series(np.log(studies.citations[:, :9].sum(axis=1)), studies.papers.index)
+    means = logs.groupby([studies.papers["replicated"], studies.papers["field"]]).mean()
+    assert np.exp((means["yes"] - means["no"]).mean()) == pytest.approx(script["RATIO"], rel=0.15)
+    assert present_counts(author).tolist() == author.papers["total_citations"].tolist()
