@@ -4,7 +4,7 @@ import functools
 import hashlib
 import inspect
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any, ParamSpec, TypeVar
 
@@ -14,9 +14,11 @@ from filelock import FileLock
 
 from citecurve import paths, provenance
 from citecurve.files import replacing
+from citecurve.parallel import parallel_map
 
 P = ParamSpec("P")
 R = TypeVar("R")
+K = TypeVar("K")
 
 
 def cached(function: Callable[P, R]) -> Callable[P, R]:
@@ -46,6 +48,16 @@ def cached(function: Callable[P, R]) -> Callable[P, R]:
             return result
 
     return wrapper
+
+
+def cached_each(function: Callable[..., R], jobs: Mapping[K, tuple[Any, ...]]) -> dict[K, R]:
+    """`cached(function)` of each job's arguments, computed in parallel."""
+    results = parallel_map(functools.partial(_call, function), jobs.values())
+    return dict(zip(jobs, results, strict=True))
+
+
+def _call(function: Callable[..., R], arguments: tuple[Any, ...]) -> R:
+    return cached(function)(*arguments)
 
 
 def _content(value: Any) -> Any:

@@ -3,7 +3,7 @@
 import html
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -40,10 +40,24 @@ def say(markdown: str) -> None:
     display(Markdown(markdown))
 
 
+def placeholder() -> Callable[[str], None]:
+    """Keep this place for prose that is computed further down, and return its setter."""
+    place = display(
+        Markdown("*The answer appears here when the notebook has run.*"), display_id=True
+    )
+    return (lambda markdown: place.update(Markdown(markdown))) if place else say
+
+
 def plain(text: object) -> str:
     """`text` as it must be written to stay text inside Markdown."""
     one_line = " ".join(str(text).split())
     return re.sub(r"[\\`*_{}\[\]<>&#|$~!]", lambda mark: f"&#{ord(mark[0])};", one_line)
+
+
+def listing(items: Iterable[object], otherwise: str = "none") -> str:
+    """`a, b and c`, safe to put in Markdown."""
+    *first, last = [plain(item) for item in items] or [otherwise]
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def show(table: pd.DataFrame, digits: int = 3) -> None:

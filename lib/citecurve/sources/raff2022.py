@@ -95,9 +95,11 @@ def _google_scholar(folder: Path, papers: pd.DataFrame) -> Corpus:
     }
     years = pd.concat(lists).droplevel(1)
     papers = papers.assign(recorded_total=years.groupby(level=0).count())
-    corpus = Corpus.from_citing_years(papers, years.index, years, LAST_YEAR)
+    early = years < papers["published"].reindex(years.index)
+    corpus = Corpus.from_citing_years(papers, years.index, years.mask(early), LAST_YEAR)
     return corpus.noting(
-        f"{years.isna().sum():,} of {len(years):,} citing works have no year and are left out."
+        f"{years.isna().sum():,} of {len(years):,} citing works have no year and are left out.",
+        f"{early.sum():,} are dated before the paper that they cite, and count only in its total.",
     )
 
 

@@ -9,6 +9,9 @@ from citecurve.corpus import Corpus
 from citecurve.errors import InputError
 
 MOST_STYLES = 200
+MOST_YEARS = 20
+MOST_PAPERS = 5_000
+SCHOLAR_YEARS = 8
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,23 @@ class Design:
     def __post_init__(self) -> None:
         if len(set(self.replicated)) < 2:
             raise InputError("All papers have the same outcome, so there is nothing to compare.")
+        if len(self.counts) > MOST_PAPERS:
+            raise InputError(f"Raff's model takes at most {MOST_PAPERS:,} papers.")
+        if not 2 <= self.counts.shape[1] <= MOST_YEARS:
+            raise InputError(
+                f"Raff's model takes 2 to {MOST_YEARS} years, not {self.counts.shape[1]}."
+            )
+
+
+def as_published(corpus: Corpus, years: int = 10) -> Design:
+    """The design that the paper gives one of its four data sets."""
+    if corpus.name == "ML":
+        return machine_learning(corpus, years)
+    if not {"field", "replicated"} <= set(corpus.papers):
+        raise InputError(
+            f"Raff's model needs a field and a yes/no outcome, which {corpus.name} lacks."
+        )
+    return science(corpus, min(years, SCHOLAR_YEARS) if corpus.name == "GS" else years)
 
 
 def science(corpus: Corpus, years: int = 10) -> Design:

@@ -1,0 +1,1 @@
+"""The calibrated model: every paper has its own level and trend."""

@@ -1,0 +1,107 @@
+"""Sets a NumPyro model beside its PyMC twin: their log densities, and their posteriors."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pandas as pd
+from jax import Array
+from numpyro.infer.util import potential_energy
+
+from citecurve.effects import sampling
+from citecurve.effects.nuts import OPTIONS, Draws, Kernel, Target
+from citecurve.effects.sampling import Posterior, Report, Sampling
+from citecurve.errors import CitecurveError
+
+try:
+    import nutpie
+    import pymc as pm
+    import pytensor
+    from pymc.model.transform.conditioning import remove_value_transforms
+    from pytensor.compile import Mode
+except ImportError as error:
+    raise CitecurveError("The cross-check needs PyMC: install citecurve[pymc].") from error
+
+# PyTensor would otherwise keep a constant such as 100.0, and its log-gamma, in float32.
+in_float64 = pytensor.config.change_flags(cast_policy="numpy+floatX")
+# The twins are compiled with Numba, which brings its own BLAS.
+pytensor.config.blas__ldflags = ""
+
+
+def log_densities(target: Target, twin: "pm.Model", points: int, seed: int) -> pd.DataFrame:
+    """Both joint log densities at random points, over the twin's own variables.
+
+    NumPyro's is the one that NUTS samples, less the log Jacobian of its coordinates.
+    """
+    kernel = Kernel(target.model, target.static, 0, False, frozenset())
+    inputs = target.inputs()
+    names = [variable.name for variable in twin.free_RVs]
+
+    def natural(z: Array) -> Array:
+        values = kernel.values(inputs, z)
+        return jnp.concatenate([values[name].ravel() for name in names])
+
+    @partial(jax.jit, compiler_options=OPTIONS)
+    def density(z: Array) -> tuple[Array, dict[str, Array]]:
+        sites = kernel.sites(inputs, z)
+        energy = potential_energy(target.model, (inputs.data, target.static), {}, sites)
+        stretch = jnp.linalg.slogdet(jax.jacrev(natural)(z))[1]
+        scale = sum(jnp.log(value).sum() for value in inputs.scale.values())
+        return scale - energy - stretch, kernel.values(inputs, z)
+
+    # Starting values play no part here, and PyMC cannot rewrite a model that has them.
+    twin.rvs_to_initial_values = dict.fromkeys(twin.free_RVs)
+    twin = remove_value_transforms(twin)
+    twin_density = twin.compile_logp(mode=Mode(linker="py", optimizer="None"))
+    rows = []
+    for z in np.random.default_rng(seed).normal(size=(points, inputs.size)):
+        ours, values = jax.device_get(density(z))
+        point = {twin.rvs_to_values[twin[name]].name: values[name] for name in names}
+        rows.append((float(ours), float(twin_density(point))))
+    table = pd.DataFrame(rows, columns=["numpyro", "pymc"])
+    return table.assign(difference=(table["numpyro"] - table["pymc"]).abs())
+
+
+def sample_twin(
+    twin: "pm.Model",
+    settings: Sampling,
+    report: Report,
+    kept: list[str],
+    **options: Any,
+) -> Posterior:
+    """Sample a PyMC model with nutpie, to the same standard as our own fits."""
+    logging.getLogger("pymc").setLevel(logging.WARNING)
+    compiled = nutpie.compile_pymc_model(twin, var_names=kept, **options)
+
+    def begin(acceptance: float) -> Callable[[int], Draws]:
+        def run(draws: int) -> Draws:
+            trace = nutpie.sample(
+                compiled,
+                draws=draws,
+                tune=settings.warmup,
+                chains=settings.chains,
+                seed=settings.seed + 1,
+                target_accept=acceptance,
+                save_warmup=False,
+                progress_bar=False,
+            )
+            counts = {"diverging": "diverging", "steps": "n_steps"}
+            return {name: trace.posterior[name].to_numpy() for name in kept} | {
+                name: trace.sample_stats[theirs].to_numpy() for name, theirs in counts.items()
+            }
+
+        return run
+
+    return sampling.converge(begin, settings, report)
+
+
+def compare(ours: Posterior, twin: Posterior) -> pd.DataFrame:
+    """Each `quantity`'s two means, and their gap `z` in Monte Carlo standard errors."""
+    a, b = ours.summary.loc[twin.summary.index], twin.summary
+    error = np.hypot(a["mean_error"], b["mean_error"])
+    columns = {"numpyro": a["mean"], "pymc": b["mean"], "error": error}
+    return pd.DataFrame(columns).assign(z=(a["mean"] - b["mean"]) / error).reset_index()

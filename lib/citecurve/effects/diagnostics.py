@@ -1,0 +1,93 @@
+"""Summaries of draws, and the standard of convergence. All ArviZ calls are here."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore", FutureWarning)
+    import arviz as az
+
+# Compiling ArviZ's helpers takes longer than all the summaries together.
+az.Numba.disable_numba()
+
+MOST_RHAT = 1.01
+LEAST_ESS = 400
+INTERVAL = (0.025, 0.975)
+
+
+def summarise(quantities: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """One row for each (chains, draws) quantity.
+
+    Columns: `mean`, `sd`, the 95% interval `lower` and `upper`, bulk `ess`, `ess_tail`,
+    `rhat`, and the Monte Carlo errors `mean_error`, `sd_error` and `bound_error`.
+    """
+    rows = {name: _summary(np.asarray(draws, dtype=float)) for name, draws in quantities.items()}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("quantity")
+
+
+def _summary(draws: np.ndarray) -> dict[str, float]:
+    lower, upper = np.quantile(draws, INTERVAL)
+    row = {"mean": draws.mean(), "sd": draws.std(), "lower": lower, "upper": upper}
+    # The halves of a single chain stand in for two.
+    chains = draws if len(draws) > 1 else draws[0, : draws.size // 2 * 2].reshape(2, -1)
+    with np.errstate(all="ignore"):
+        return row | {
+            "ess": az.ess(draws, method="bulk"),
+            "ess_tail": az.ess(draws, method="tail", prob=(0.05, 0.95)),
+            "rhat": az.rhat(chains),
+            "mean_error": az.mcse(draws, method="mean"),
+            "sd_error": az.mcse((draws - row["mean"]) ** 2, method="mean") / (2 * row["sd"]),
+            "bound_error": max(az.mcse(draws, method="quantile", prob=p) for p in INTERVAL),
+        }
+
+
+def faults(summary: pd.DataFrame, divergences: int) -> list[str]:
+    """Why a fit has not converged. The list is empty if it has."""
+    # A share that is zero in every draw has nothing to mix, but a stuck sampler has.
+    moving = summary[summary["sd"] != 0]
+    if moving.empty:
+        return ["the sampler did not move"]
+    rhat = moving["rhat"].fillna(np.inf)
+    ess = moving[["ess", "ess_tail"]].fillna(0).min(axis=1)
+    checks = {
+        f"{divergences} divergent transitions": divergences > 0,
+        f"R-hat {rhat.max():.3f} > {MOST_RHAT} for {rhat.idxmax()}": rhat.max() > MOST_RHAT,
+        f"effective size {ess.min():.0f} < {LEAST_ESS} for {ess.idxmin()}": ess.min() < LEAST_ESS,
+    }
+    return [fault for fault, found in checks.items() if found]
+
+
+def with_errors(
+    summary: pd.DataFrame, columns: Sequence[str] = ()
+) -> tuple[pd.DataFrame, dict[str, np.ndarray | float]]:
+    """A summary's columns, or all but the errors, and apart from them their Monte Carlo errors."""
+    columns = columns or [name for name in summary if not name.endswith("_error")]
+    own = {"mean": "mean_error", "ratio": "mean_error", "sd": "sd_error"}
+    own |= {"lower": "bound_error", "upper": "bound_error"}
+    errors = {name: summary[own[name]].fillna(0).to_numpy() for name in columns if name in own}
+    varying = {name: np.inf for name in columns if name in ("ess", "ess_tail", "rhat")}
+    return summary[list(columns)], errors | varying
+
+
+def as_ratios(summary: pd.DataFrame) -> pd.DataFrame:
+    """A summary on the log scale as `ratio`, `lower` and `upper`, with their errors if any."""
+    logs = [name for name in ("mean", "lower", "upper", "truth") if name in summary]
+    table = summary.assign(**np.exp(summary[logs]))
+    if "mean_error" in table:
+        table["mean_error"] *= table["mean"]
+        table["bound_error"] *= table["upper"]
+    return table.rename(columns={"mean": "ratio"})
+
+
+def stacked(tables: Mapping[Any, pd.DataFrame], *names: str) -> pd.DataFrame:
+    """Tables one below the other, with their keys as the first columns."""
+    return pd.concat(tables, names=[*names, None]).reset_index(list(names)).reset_index(drop=True)
+
+
+def direction(lower: float, upper: float, null: float = 0.0) -> str:
+    """`more` or `fewer` if an interval lies wholly on that side of `null`, else `none`."""
+    return "more" if lower > null else "fewer" if upper < null else "none"

@@ -1,0 +1,74 @@
+"""Prior and posterior predictive checks of Raff's model, and its R²."""
+
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import numpy as np
+from jax import Array
+from numpyro.infer import Predictive
+from scipy.special import logsumexp
+
+from citecurve.effects.nuts import OPTIONS
+from citecurve.effects.raff import likelihood, marginal
+from citecurve.effects.raff.design import Design, Priors
+from citecurve.effects.raff.fit import Fit
+from citecurve.effects.raff.model import algorithm1
+
+# A prior mean can pass what an integer holds, and such a count then wraps around.
+CEILING = 1e15
+
+
+class Checks(NamedTuple):
+    """r2: Gelman et al.'s Bayesian R² of the counts by draw. replicas: (draws, papers, years)."""
+
+    r2: np.ndarray
+    replicas: np.ndarray
+
+
+def prior_replicas(design: Design, priors: Priors, draws: int, seed: int) -> np.ndarray:
+    """(draws, papers, years) counts that Algorithm 1 simulates before it sees any."""
+    simulate = Predictive(lambda: algorithm1(design, priors, observe=False), num_samples=draws)
+    counts = np.asarray(simulate(jax.random.key(seed))["y"], dtype=float).swapaxes(1, 2)
+    counts = np.where(counts < 0, CEILING, np.minimum(counts, CEILING))
+    return np.where(np.isnan(design.counts), np.nan, counts)
+
+
+def posterior_checks(fit: Fit, draws: int = 400, seed: int = 0) -> Checks:
+    """Give each paper a style and a gate that suit its history, then predict it again."""
+    data = marginal.target(fit.design, fit.priors).data
+    at = likelihood.Parameters.among(fit.posterior.pooled(draws))
+    keys = jax.random.split(jax.random.key(seed), len(at.levels))
+    style, gate = jax.device_get(_latents(keys, at, data))
+
+    level = at.levels if data.papers.level_of is None else at.levels @ data.papers.level_of.T
+    growth = at.log_growth[np.arange(len(style))[:, None], :, style]
+    mean = np.exp(level[..., None] + growth)
+    known = ~np.isnan(fit.design.counts)
+    expected = (mean * (1 - gate[..., None]))[:, known]
+    explained, left = expected.var(axis=1), (fit.design.counts[known] - expected).var(axis=1)
+
+    rng = np.random.default_rng(seed)
+    r = at.concentration[:, None, None]
+    replicas = rng.poisson(rng.gamma(r, mean / r)) * (rng.random(mean.shape) >= gate[..., None])
+    return Checks(explained / (explained + left), np.where(known, replicas, np.nan))
+
+
+def held_out_density(fit: Fit, design: Design, draws: int) -> np.ndarray:
+    """(papers,) the log predictive probability of each history in `design`, under the fit."""
+    at = likelihood.Parameters.among(fit.posterior.pooled(draws))
+    densities = np.asarray(_densities(at, marginal.target(design, fit.priors).data))
+    return logsumexp(densities, axis=0, b=1 / len(densities))
+
+
+@partial(jax.jit, compiler_options=OPTIONS)
+def _latents(keys: Array, draws: likelihood.Parameters, data: marginal.Data) -> tuple[Array, Array]:
+    def one(pair: tuple[Array, likelihood.Parameters]) -> tuple[Array, Array]:
+        return likelihood.draw_latents(pair[0], data.histories, pair[1], data.papers)
+
+    return jax.lax.map(one, (keys, draws))
+
+
+@partial(jax.jit, compiler_options=OPTIONS)
+def _densities(draws: likelihood.Parameters, data: marginal.Data) -> Array:
+    return jax.lax.map(lambda at: likelihood.by_paper(data.histories, at, data.papers), draws)
