@@ -14,7 +14,7 @@ from citecurve import safe_csv
 from citecurve.cli import main
 from citecurve.commands import reading as arguments
 from citecurve.errors import InputError
-from citecurve.readers import draft, loading
+from citecurve.readers import delimited, draft, loading
 from citecurve.readers.reading import present_counts, read
 
 LONG = "paper_id,published,year,citations\n"
@@ -149,6 +149,28 @@ def test_growth_is_not_taken_for_running_totals(load):
     years, counts = range(2010, 2020), [2**n for n in range(10)]
     text = f"id,year,{','.join(map(str, years))}\na,2010,{','.join(map(str, counts))}\n"
     assert load(text).citations[0].tolist() == counts
+
+
+def test_a_file_of_many_blocks_with_empty_rows_and_totals(load, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 512)
+    rows = [f"p{n // 5},2010,{2010 + n % 5},{n % 7}\n" + "\n" * (n % 90 == 0) for n in range(500)]
+    corpus = load(LONG + "".join(rows) + "Total,,,1494\n")
+    assert corpus.citations.ravel().tolist() == [n % 7 for n in range(500)]
+    with pytest.raises(InputError, match="row 508, column 'citations'"):
+        load(LONG + "".join(rows) + "q,2010,2010,many\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "paper_id,published,year,citations,Cited,Cites,GSRank\n10.1/a,2018,2018,2,yes,5,1\n",
+        "id,doi,published,year,count\n1,10.1/a,2018,2018,2\n2,10.1/a,2018,2019,\n",
+        "doi,year,citing year\n10.1/a,2018,2018\n10.1/a,2018,2018\n",
+        "doi,year,2018,ok\n10.1/a,2018,2,yes\n10.1/a,2.018E3,2,TRUE\n",
+    ],
+)
+def test_columns_that_could_mislead(load, known, text):
+    assert known(load(text)) == {"10.1/a": {2018: 2}}
 
 
 def test_limits(load, monkeypatch):

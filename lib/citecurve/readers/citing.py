@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from citecurve.errors import InputError
 from citecurve.readers import draft, long, names, papers, values
+from citecurve.readers.coding import spread
 from citecurve.readers.draft import Draft
 from citecurve.readers.options import Options
 from citecurve.readers.table import Table
@@ -16,10 +17,10 @@ ABOUT_THE_CITATION = ("oci", "journalsc", "authorsc", "timespan")
 
 def read(table: Table) -> Draft:
     when, citing = table.first("citing_year", "year"), table.first("citing")
-    published = table.first("published", "date")
+    published = table.published(when)
     codes, given = papers.identify(table, published)
     cells, years = table.years(when)
-    years = years[cells]
+    years = spread(years.astype(np.float32), cells)
     if np.isnan(years).all():
         raise InputError(f"{table.name}: {when!r} is empty, so no citation has a year.")
     if not citing:
@@ -80,7 +81,8 @@ def repeats(table: Table, citing: str, codes: np.ndarray, years: np.ndarray) -> 
     """The rows that list a citation again. Of each set, the earliest dated one stays."""
     # Parsing every citing id would take longer than all the rest, so their ends sift the rows.
     marks = _ends(table.cells[citing])
-    marks += codes.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    marks *= np.uint64(0x9E3779B97F4A7C15)
+    np.add(marks, codes, out=marks, dtype=np.uint64, casting="unsafe")
     ordered = np.sort(marks)
     if not len(twice := ordered[1:][ordered[1:] == ordered[:-1]]):
         return np.array([], int)
@@ -99,7 +101,9 @@ def _ends(ids: pd.Series) -> np.ndarray:
         tails = pc.binary_slice(pc.ascii_trim(chunk, " .,;").view(pa.large_binary()), -8)
         tails = pc.ascii_lpad(tails.view(pa.large_string()), 8)
         parts.append(np.frombuffer(tails.buffers()[2], np.uint64, len(tails)))
-    return np.concatenate(parts) | np.uint64(0x2020202020202020)
+    ends = np.concatenate(parts)
+    ends |= np.uint64(0x2020202020202020)
+    return ends
 
 
 def _check_no_counts(table: Table, codes: np.ndarray, years: np.ndarray, used: list[str]) -> None:

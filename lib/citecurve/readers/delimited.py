@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from citecurve.errors import InputError
-from citecurve.readers import header, names, values
+from citecurve.readers import coding, header, names, values
 from citecurve.readers.options import Options
 from citecurve.readers.table import Table
 
@@ -47,13 +47,13 @@ def load(path: Path, name: str, options: Options) -> Table:
         )
         cells = pd.concat([cells.astype(str), extra]).sort_index().fillna("")
     for position in cells.columns[len(labels) :]:
-        if (filled := cells[position].str.strip() != "").any():
+        if (filled := ~coding.blank(cells[position])).any():
             raise InputError(
-                f"{name}, row {filled.idxmax()} has more cells than the header's {len(labels)}. "
+                f"{name}, row {cells.index[filled.argmax()]} has more cells than the header. "
                 f"Put quotes around text that holds {separator!r}, or name every column."
             )
     cells = cells.iloc[:, : len(labels)].set_axis(labels, axis=1)
-    if len(cells) and re.search(r"[\r\n]$", cells.iloc[-1, -1]) and not _ends_in_quote(path):
+    if len(cells) and re.search(r"[\r\n]", cells.iloc[-1, -1]) and not _ends_in_quote(path):
         raise InputError(f"{name}, row {cells.index[-1]} opens a quote that is never closed.")
     if f'{separator} "' in start:
         cells = cells.astype(str).apply(_unquote)
@@ -79,8 +79,9 @@ def _parse(
         odd[row.number] = row.text
         return "skip"
 
-    coded = pa.dictionary(pa.int32(), pa.string())
-    types = {str(n): coded if repeats else pa.large_string() for n, repeats in enumerate(few)}
+    types = {
+        str(n): coding.CODED if repeats else pa.large_string() for n, repeats in enumerate(few)
+    }
     try:
         table = arrow_csv.read_csv(
             pa.input_stream(path, compression=None),
@@ -103,11 +104,12 @@ def _parse(
         if "UTF8" in str(error):
             raise UnicodeError from None
         raise InputError(
-            f"{name} cannot be split into rows. Look for a quote that is never closed."
+            f"{name} cannot be split into rows. Look for a quote that is never closed, or name "
+            "its encoding with --encoding."
         ) from None
     rows = pd.RangeIndex(1, len(table) + len(odd) + 1)
     index = rows.delete(np.array(list(odd)) - 1) if odd else rows
-    cells = table.to_pandas(use_threads=False, split_blocks=True)
+    cells = table.to_pandas(types_mapper={coding.CODED: pd.ArrowDtype(coding.CODED)}.get)
     return cells.set_axis(index).set_axis(range(len(few)), axis=1), odd
 
 

@@ -40,8 +40,7 @@ def _with_doi(table: Table) -> Table:
 
 def _papers(table: Table) -> pd.DataFrame:
     # In a long table of ours, the old history makes way for the new one.
-    is_ours = set(names.LONG_TABLE) <= set(table.columns)
     skip = [column for column in table.columns if column in names.LUMPS]
-    if is_ours:
+    if table.is_long_table:
         skip += [*names.LONG_TABLE[1:], *(c for c in table.columns if c.startswith("openalex_"))]
     return papers.one_per_row(table, "", skip)

@@ -64,8 +64,9 @@ def count_pairs(
     start = int(years.min(initial=options.this_year))
     span = int(years.max(initial=start)) - start + 1
     check_size(papers, span, name)
-    counts = np.bincount(rows * span + (years - start), minlength=papers * span)
-    return counts.reshape(papers, span).astype(float), start, lumps
+    counts = np.zeros(papers * span, np.float32)
+    np.add.at(counts, rows * span + (years - start), np.float32(1))
+    return counts.reshape(papers, span), start, lumps
 
 
 def last_cited(counts: np.ndarray, start: int, options: Options) -> int | None:
@@ -129,12 +130,15 @@ def _by_age(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The counts from each paper's age 0, and its citations from before that."""
     offsets = np.full(len(counts), draft.start) if draft.by_age else draft.start - published
-    width = max(offsets.max() + counts.shape[1], 1)
+    groups = pd.Series(offsets).groupby(offsets).indices
+    known = ~np.isnan(counts)
+    ends = {o: np.flatnonzero(known[rows].any(0)).max(initial=-1) + 1 for o, rows in groups.items()}
+    width = max(1, *(offset + end for offset, end in ends.items()))
     check_size(len(counts), width, draft.name)
     by_age, early = np.full((len(counts), width), np.nan), np.zeros(len(counts))
-    for offset, rows in pd.Series(offsets).groupby(offsets).indices.items():
-        before, block = max(-offset, 0), counts[rows]
-        early[rows] = np.fmax(block[:, :before], 0).sum(axis=1)
+    for offset, rows in groups.items():
+        before, block = max(-offset, 0), counts[rows, : ends[offset]]
+        early[rows] = np.fmax(block[:, :before], 0).sum(axis=1, dtype=float)
         block, age = block[:, before:], max(offset, 0)
         by_age[rows, age : age + block.shape[1]] = block
         by_age[rows[zero_before[rows]], :age] = 0

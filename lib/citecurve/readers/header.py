@@ -9,7 +9,7 @@ import pandas as pd
 
 from citecurve import safe_csv
 from citecurve.errors import InputError
-from citecurve.readers import names, periods, values
+from citecurve.readers import coding, names, periods, values
 from citecurve.readers.options import Options
 from citecurve.readers.table import Table
 
@@ -67,13 +67,13 @@ def label(cells: list[str], file: str, options: Options) -> list[str]:
 def trim(table: Table) -> Table:
     """The table without its empty rows, unnamed empty columns and rows of totals."""
     cells, notes = table.cells, table.notes
-    empty = np.flatnonzero(_blank(cells.iloc[:, 0])) if cells.size else np.arange(len(cells))
+    empty = np.flatnonzero(coding.blank(cells.iloc[:, 0])) if cells.size else np.arange(len(cells))
     for name in cells.columns[1:]:
-        empty = empty[_blank(cells[name].iloc[empty])]
+        empty = empty[coding.blank(cells[name].iloc[empty])]
     if len(empty):
         cells = cells.drop(cells.index[empty])
     unnamed = [name for name in cells if re.fullmatch(r"column \d+|Unnamed: \d+", name)]
-    cells = cells.drop(columns=[name for name in unnamed if _blank(cells[name]).all()])
+    cells = cells.drop(columns=[name for name in unnamed if coding.blank(cells[name]).all()])
     while len(cells) > 1 and _is_total(cells.iloc[-1], table):
         notes += (f"Row {cells.index[-1]} holds totals, not a paper, and is left out.",)
         cells = cells.iloc[:-1]
@@ -98,16 +98,6 @@ def _is_essential(name: str, options: Options) -> bool:
     named = options.named()
     role = set(names.roles([name], named)) & {"id", "doi", "published", "year", "citations"}
     return bool(role or periods.families([name], "years", named))
-
-
-def _blank(column: pd.Series) -> np.ndarray:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return np.append(_blank(column.cat.categories.to_series()), True)[column.cat.codes]
-    if column.dtype == object:
-        column = column.map(values.to_text).astype(str)
-    if isinstance(column.dtype, pd.StringDtype):
-        return (column.isna() | (column == "") | column.str.isspace()).to_numpy(dtype=bool)
-    return column.isna().to_numpy()
 
 
 def _is_total(row: pd.Series, table: Table) -> bool:

@@ -15,7 +15,7 @@ def load(source: loading.Source, options: Options) -> pd.DataFrame:
     """One row for each row of the traits file."""
     table = loading.load_table(source, loading.name_of(source), options)
     table.need("a DOI, title or id to join on", "doi", "title", "id")
-    return papers.one_per_row(table, table.first("published", "year", "date"), ())
+    return papers.one_per_row(table, table.published(), ())
 
 
 def match(found: pd.DataFrame, traits: pd.DataFrame) -> np.ndarray:

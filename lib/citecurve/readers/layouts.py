@@ -43,13 +43,14 @@ def check_named(tables: list[Table]) -> None:
 
 def reader(table: Table) -> Callable[[Table], Draft]:
     has = table.roles.keys()
+    if table.is_long_table:
+        return long.read
     if publish_or_perish.recognises(table):
         return publish_or_perish.read
-    is_ours = set(names.LONG_TABLE) <= set(table.columns)
-    if not is_ours and wide.count_columns(table)[0]:
+    if wide.count_columns(table)[0]:
         return wide.read
     dated = has & {"citing_year", "year"}
-    if dated and "citing" in has and not is_ours:
+    if dated and "citing" in has:
         return citing.read
     if "citations" in has and (dated or "age" in has):
         return long.read

@@ -6,7 +6,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -17,7 +17,7 @@ from citecurve.readers import delimited, header, names, values
 from citecurve.readers.options import Options
 from citecurve.readers.table import Table
 
-Source = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 MOST_ROWS = 50_000_000
 # A spreadsheet is measured unpacked.
 MOST_BYTES = {"text": 4e9, "Parquet": 4e9, "spreadsheet": 1e9, "JSON": 1e9}

@@ -5,25 +5,24 @@ import pandas as pd
 
 from citecurve.errors import InputError
 from citecurve.readers import draft, names, papers, running
+from citecurve.readers.coding import spread
 from citecurve.readers.draft import Draft
 from citecurve.readers.table import Table
 
-UNLISTED, UNKNOWN = -2, -1
+UNKNOWN = -1
 
 
 def read(table: Table) -> Draft:
     when, count = table.first("citing_year", "year", "age"), table.roles["citations"]
-    published = table.first("published", "date")
-    if not published and when != table.first("year"):
-        published = table.first("year")
+    published = table.published(when)
     codes, given = papers.identify(table, published)
     if len(given) == len(table) and _only_totals(table, when, published):
         raise totals_only(table.name)
     skip = [when, count, table.first("cited", "id")]
     found, varying = papers.describe(table, codes, given, published, skip)
     grid, start = _grid(table, codes, _years(table, when, codes, found), len(found))
-    listed = grid != UNLISTED
-    grid = np.where(grid < 0, np.nan, grid)
+    listed = ~np.isnan(grid)
+    grid[grid == UNKNOWN] = np.nan
     running.check(grid, found, table.name, table.options)
     result = Draft(table.name, "a long table", found, grid, start)
     if varying:
@@ -44,7 +43,7 @@ def totals_only(name: str) -> InputError:
 
 def _only_totals(table: Table, when: str, published: str) -> bool:
     """With one row per paper, whether `year` is merely the year of publication."""
-    if tuple(table.columns[:4]) == names.LONG_TABLE:
+    if table.is_long_table:
         return False
     if not published or when == table.first("age"):
         return True
@@ -60,7 +59,7 @@ def _years(table: Table, when: str, codes: np.ndarray, found: pd.DataFrame) -> n
         years = np.nan_to_num(years).astype(np.int16)
     else:
         cells, years = table.years(when)
-        years = np.nan_to_num(years).astype(np.int16)[cells]
+        years = spread(np.nan_to_num(years).astype(np.int16), cells)
     if not years.all():
         dated = found["published"].notna().to_numpy()[codes] | (when != table.first("age"))
         if (orphans := (years == 0) & dated & (table.counts(table.roles["citations"]) > 0)).any():
@@ -74,10 +73,10 @@ def _years(table: Table, when: str, codes: np.ndarray, found: pd.DataFrame) -> n
 def _grid(
     table: Table, codes: np.ndarray, years: np.ndarray, height: int
 ) -> tuple[np.ndarray, int]:
-    """(papers, years) counts with marks for unknown and unlisted cells, and the first year."""
+    """(papers, years) counts, UNKNOWN where blank and NaN where unlisted, and the first year."""
     column = table.roles["citations"]
-    counts = np.fmax(table.distinct_counts(column), UNKNOWN).astype(np.int32)
-    counts = counts[table.distinct(column)[0]]
+    counts = np.fmax(table.distinct_counts(column), UNKNOWN).astype(np.float32)
+    counts = spread(counts, table.distinct(column)[0])
     rows = slice(None) if years.all() else np.flatnonzero(years)
     codes, years, counts = codes[rows], years[rows], counts[rows]
     start = int(years.min(initial=table.options.this_year))
@@ -85,9 +84,10 @@ def _grid(
     draft.check_size(height, span, table.name)
     cells = codes * np.int32(span)
     cells += years - start
-    grid = np.full(height * span, UNLISTED, np.int32)
+    grid = np.full(height * span, np.nan, np.float32)
     grid[cells] = counts
-    if (clash := grid[cells] != counts).any():
+    repeats = np.count_nonzero(~np.isnan(grid)) < len(cells)
+    if repeats and (clash := grid[cells] != counts).any():
         same = np.flatnonzero(cells == cells[clash.argmax()])
         raise InputError(
             f"{table.where(*np.arange(len(table))[rows][same])} give one paper different counts "

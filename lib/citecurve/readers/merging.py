@@ -58,6 +58,7 @@ def differ(one: pd.Series, other: pd.Series) -> np.ndarray:
     one, other = (pd.Series(side.to_numpy(dtype=object)) for side in (one, other))
     found = (one.notna() & other.notna()).to_numpy(copy=True)
     one, other = (side[found].map(values.to_text).astype(str) for side in (one, other))
+    one, other = (values.sides(side).fillna(side).astype(str) for side in (one, other))
     numeric = pd.to_numeric(one, errors="coerce").notna()
     found[found] = (one != other) & (numeric | (values.fold(one) != values.fold(other)))
     return found

@@ -7,13 +7,16 @@ import pandas as pd
 
 from citecurve.errors import InputError
 from citecurve.readers import names, values
-from citecurve.readers.table import Table, recode
+from citecurve.readers.coding import recode, spread
+from citecurve.readers.table import Table
 
 
 def ids(table: Table, column: str) -> tuple[np.ndarray, pd.Series]:
     """A column of ids as (rows,) codes into its distinct ids. All spellings of a DOI are one."""
     codes, text = table.distinct(column)
-    return canonical(codes, text, only_dois=column == table.roles.get("doi"))
+    return canonical(
+        codes.astype(np.int32, copy=False), text, only_dois=column == table.roles.get("doi")
+    )
 
 
 def canonical(
@@ -31,6 +34,10 @@ def canonical(
 def identify(table: Table, published: str) -> tuple[np.ndarray, pd.Series]:
     """Which paper each row is about: (rows,) codes, and each paper's id, or '' if it has none."""
     columns = [table.roles[role] for role in ("cited", "id", "doi") if role in table.roles]
+    if len(columns) > 1 and len(table.distinct(columns[0])[1]) == len(table):
+        # An id that never repeats beside a DOI that does numbers rows, not papers.
+        cells, text = table.distinct(columns[1])
+        columns = columns[1:] if (np.bincount(cells)[text != ""] > 1).any() else columns
     codes, found = (
         ids(table, columns[0]) if columns else (np.zeros(len(table), int), pd.Series([""]))
     )
@@ -62,7 +69,7 @@ def one_per_row(table: Table, published: str, skip: Collection[str]) -> pd.DataF
     """The papers of a table that has one in each row."""
     rows = np.arange(len(table))
     given = pd.Series("", index=rows)
-    if column := table.first("id", "cited"):
+    if column := table.first("id"):
         codes, found = ids(table, column)
         given = found.take(codes)
     return describe(table, rows, given, published, [*skip, column])[0]
@@ -75,8 +82,9 @@ def describe(
 
     A value may be given on only one of a paper's rows.
     """
-    first = np.empty(len(given), np.int32)
-    first[codes[::-1]] = np.arange(len(codes) - 1, -1, -1, dtype=np.int32)
+    runs = np.flatnonzero(np.append(True, codes[1:] != codes[:-1]))[::-1]
+    first = np.empty(len(given), int)
+    first[codes[runs]] = runs
     columns: dict[str, object] = {"paper_id": given.array, "published": np.nan}
     if published:
         cells, years = table.years(published)
@@ -93,10 +101,13 @@ def describe(
         cells, text = ids(table, column) if stable.get(column) == "doi" else table.distinct(column)
         rows, clash = _rows(codes, first, cells, (text == "").to_numpy())
         if len(clash):
-            alike, folded = recode(cells, text.str.normalize("NFKC").str.casefold())
+            folded = text.str.normalize("NFKC").str.casefold()
+            alike, folded = recode(cells, values.sides(text).fillna(folded).astype(str))
             rows, clash = _rows(codes, first, alike, values.is_missing(folded))
         # A slip touches few papers. A column about years or citing works touches most.
-        if len(clash) and 2 * len(set(codes[clash])) > (np.bincount(codes) > 1).sum():
+        touched = np.count_nonzero(np.bincount(codes[clash]))
+        lone_outcome = touched == 1 and values.sides(text).notna().all()
+        if touched and not lone_outcome and 2 * touched > (np.bincount(codes) > 1).sum():
             varying.append(column)
             continue
         _refuse_clash(table, column, codes, rows, clash)
@@ -121,7 +132,7 @@ def _rows(
         filled = np.flatnonzero(~blank[cells])[::-1]
         rows = first.copy()
         rows[codes[filled]] = filled
-    differ = np.flatnonzero(cells != cells[rows][codes])
+    differ = np.flatnonzero(cells != spread(cells[rows], codes))
     return rows, differ[~blank[cells[differ]]]
 
 

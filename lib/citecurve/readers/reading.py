@@ -58,11 +58,11 @@ def read(
     papers[lumps] = papers[lumps].fillna(0).astype(int)
     originals = [frame.attrs.get("original_names", {}) for frame in frames]
     papers.attrs = {"original_names": {k: v for each in originals for k, v in each.items()}}
-    corpus = Corpus(papers, citations, name, graph=whole)
-    total = present_counts(corpus).sum()
-    complete = total - papers[lumps].to_numpy().sum()
-    summary = f"{names.counted(len(corpus), 'paper')} with {names.counted(total, 'citation')}"
-    return corpus.noting(f"{summary}, {complete:,.0f} of them in complete years.", *notes)
+    complete = citations.sum(where=citations > 0)
+    total = complete + papers[lumps].to_numpy().sum()
+    summary = f"{names.counted(len(papers), 'paper')} with {names.counted(total, 'citation')}"
+    notes.insert(0, f"{summary}, {complete:,.0f} of them in complete years.")
+    return Corpus(papers, citations, name, tuple(notes), whole)
 
 
 def present_counts(corpus: Corpus) -> pd.Series:

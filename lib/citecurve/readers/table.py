@@ -10,10 +10,11 @@ import pandas as pd
 
 from citecurve import safe_csv
 from citecurve.errors import InputError
-from citecurve.readers import names, values
+from citecurve.readers import coding, names, values
 from citecurve.readers.options import FIRST_YEAR, Options
 
-MOST_CITATIONS = 10**8
+# In one year. Up to here, single-precision floats hold every count exactly.
+MOST_CITATIONS = 10**7
 LAST_YEAR = 2100
 # Rows of stacked files are numbered in steps of this.
 _STEP = 10**10
@@ -59,11 +60,29 @@ class Table:
     @cached_property
     def roles(self) -> dict[str, str]:
         """The column that plays each role."""
-        return names.roles(self.columns, self.options.named())
+        named = self.options.named()
+        roles = names.roles(self.columns, named)
+        if self.is_long_table:
+            # Its other columns are the user's, whatever they are called.
+            spare = {"cited", "citing", "citing_year", "age"} - set(named)
+            return {role: column for role, column in roles.items() if role not in spare}
+        if "cited" not in named and "citations" in roles and roles.keys() & {"id", "doi", "title"}:
+            roles.pop("cited", None)
+        return roles
+
+    @property
+    def is_long_table(self) -> bool:
+        """Whether the table has the exact columns that citecurve writes."""
+        return set(names.LONG_TABLE) <= set(self.columns)
 
     def first(self, *roles: str) -> str:
         """The column of the first role that the table has, or ''."""
         return next((self.roles[role] for role in roles if role in self.roles), "")
+
+    def published(self, taken: str = "") -> str:
+        """The column that dates the papers, or ''. A plain `year` does, unless it is `taken`."""
+        year = [] if self.first("year") == taken else ["year"]
+        return self.first("published", *year, "date")
 
     def need(self, what: str, *roles: str) -> str:
         """Like `first`, for a column that the table cannot do without."""
@@ -97,14 +116,10 @@ class Table:
 
     def encode(self, cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
         """Like `distinct`, for some of a column's cells."""
-        codes, found = _factorize(cells)
-        if isinstance(found.dtype, pd.StringDtype):
-            raw = pd.Series(found.array)
-        else:
-            raw = pd.Series([values.to_text(value) for value in found], dtype=object)
-        text = values.clean(raw.fillna("").astype(str))
+        codes, raw = coding.factorize(cells)
+        text = values.clean(raw)
         text = safe_csv.unescape(text) if self.escaped else text
-        return (codes, text) if text.equals(raw) else recode(codes, text)
+        return (codes, text) if text.equals(raw) else coding.recode(codes, text)
 
     def text(self, column: str, rows: np.ndarray | slice = slice(None)) -> pd.Series:
         """The cleaned text of some rows."""
@@ -146,22 +161,6 @@ class Table:
                 "as a serial number, format it as a date. If the row is no paper, delete it.",
             )
         return codes, found
-
-
-def _factorize(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    if isinstance(cells.dtype, pd.CategoricalDtype) and not cells.hasnans:
-        codes = cells.cat.codes.to_numpy()
-        used = np.zeros(len(cells.cat.categories), bool)
-        used[codes] = True
-        return (np.cumsum(used, dtype=np.int32) - 1)[codes], cells.cat.categories[used]
-    cells = cells.map(values.to_text) if cells.dtype == object else cells
-    return pd.factorize(cells, use_na_sentinel=False)
-
-
-def recode(codes: np.ndarray, text: pd.Series) -> tuple[np.ndarray, pd.Series]:
-    """The same column, after some of its distinct values may have become equal."""
-    merged, found = pd.factorize(text)
-    return (codes if len(found) == len(text) else merged[codes]), pd.Series(found.array)
 
 
 def describe(places: pd.Index, most: int = 10) -> str:

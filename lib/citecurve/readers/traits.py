@@ -10,9 +10,6 @@ from citecurve.errors import InputError
 from citecurve.readers import names, values
 
 Kind = Literal["yes/no", "category", "number"]
-YES = "yes y true t 1 successful success succeeded replicated reproduced ✓ ✔ ja oui sí si wahr vrai"
-NO = "no n false f 0 failed failure fail unsuccessful notreplicated notreproduced ✗ ✘ nein non "
-SIDES = dict.fromkeys(YES.split(), "yes") | dict.fromkeys((NO + "falsch faux").split(), "no")
 # 'None' is an answer, as in 'funding: none'.
 BLANKS = [word for word in values.MISSING if word != "none"]
 
@@ -50,7 +47,7 @@ def read_trait(
     known = text.dropna()
     if known.empty:
         raise InputError(f"The column {column!r} is empty for every paper.")
-    sides = known.str.lower().str.replace(r"[ _-]+(?=\D)|\.0*$", "", regex=True).map(SIDES)
+    sides = values.sides(known)
     numbers = values.numbers(known, "." if papers[column].dtype.kind in "iuf" else "")
     kind = kind or _kind(known, sides, numbers)
     notes: tuple[str, ...] = ()

@@ -14,6 +14,9 @@ MISSING = [
 UNDATED = ["0", "-1", "n.d.", "nd", "in press", "forthcoming", "accepted", "submitted", "preprint"]
 # Spelled out, since pandas leaves \d and \S to Python's much slower matcher.
 DOI = r"10\.[0-9][0-9.]*/[^ ]+"
+YES = "yes y true t 1 successful success succeeded replicated reproduced ✓ ✔ ja oui sí wahr vrai"
+NO = "no n false f 0 failed failure fail unsuccessful notreplicated ✗ ✘ nein non falsch faux"
+SIDES = dict.fromkeys(YES.split(), "yes") | dict.fromkeys([*NO.split(), "notreproduced"], "no")
 _GROUPED = r"[1-9]\d{{0,2}}(?:[{} '’]\d{{3}})+"
 
 
@@ -50,6 +53,11 @@ def clean(text: pd.Series) -> pd.Series:
 def is_missing(text: pd.Series, also: Iterable[str] = ()) -> np.ndarray:
     """True for a blank, and for the usual ways to write one."""
     return text.str.lower().isin([*MISSING, *also]).to_numpy(dtype=bool)
+
+
+def sides(text: pd.Series) -> pd.Series:
+    """'yes' or 'no' for the ways to type them, and missing for all else."""
+    return text.str.lower().str.replace("[ _-]([a-z])|[.]0*$", r"\1", regex=True).map(SIDES.get)
 
 
 def decimal_mark(sample: pd.Series, separator: str) -> str:

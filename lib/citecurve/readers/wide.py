@@ -44,7 +44,7 @@ def read(table: Table) -> Draft:
     derived = _matching(table, re.compile("subtotal|averageperyear"))
     if "total" not in table.roles and table.first("citations") not in ("", *columns):
         table.roles["total"] = table.roles["citations"]
-    published = table.first("published", "year", "date")
+    published = table.published()
     found = papers.one_per_row(table, published, [*columns, before, after, derived])
     running.check(counts, found, table.name, table.options)
     result = Draft(table.name, "a wide table", found, counts, start, padded=True)
