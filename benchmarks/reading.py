@@ -22,7 +22,7 @@ from pyarrow import csv
 
 from citecurve.readers.reading import present_counts, read
 
-ROWS, YEARS, REPEATS = 10_000_000, 20, 3
+ROWS, YEARS, REPEATS = 10_000_000, 20, 6
 
 
 def labels(prefix: str, numbers: np.ndarray) -> pa.Array:
