@@ -6,7 +6,7 @@ ifneq ($(wildcard ../shared/data),)
 export CITECURVE_MIRROR ?= $(abspath ../shared/data)
 endif
 
-.PHONY: run test lint verify lock
+.PHONY: run test lint verify site lab lock
 
 run: $(READY)
 	$(BIN)/python run_all.py $(ARGS)
@@ -21,6 +21,13 @@ lint: $(READY)
 
 verify: $(READY)
 	$(BIN)/citecurve verify $(ARGS)
+
+site: $(READY)
+	$(BIN)/python docs/site/build.py
+
+lab: $(READY)
+	$(BIN)/jupytext-config set-default-viewer python
+	$(BIN)/jupyter lab notebooks/00_start_here.py
 
 lock: $(READY)
 	$(BIN)/uv pip compile --quiet --universal --all-extras --python-version 3.11 \

@@ -2,7 +2,7 @@
 
     taskset -c 0 python benchmarks/raff_gibbs.py
 
-It takes about an hour. Effective sizes count all 2,250 draws, since the paper's thinning
+It takes about half an hour. Effective sizes count all 2,250 draws, since the paper's thinning
 can only lower them.
 """
 

@@ -111,7 +111,7 @@ run.figure("raff_figure1", figure, caption)
 
 # %%
 caption = f"Figure 2. Citations in the known years among each paper's first {years}."
-run.figure("raff_figure2", figures.totals(known_totals), caption)
+run.figure("raff_figure2", figures.totals(known_totals[science.known.any(axis=1)]), caption)
 
 # %% [markdown]
 # ## The paper's claims

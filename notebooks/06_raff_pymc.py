@@ -1,6 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
+#     extras: [pymc]
 #     seconds: 150
 #     sources: [raff2022]
 #     tiny: {styles: 3, years: 4, points: 2}

@@ -6,7 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from citecurve.commands import compendium, fetch, table
+from citecurve.commands import cluster, compendium, fetch, reports, table, train
 from citecurve.errors import CitecurveError
 
 
@@ -14,9 +14,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand, and return its exit status."""
     parser = argparse.ArgumentParser(prog="citecurve", description="How papers gather citations.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (table, fetch, compendium):
+    for module in (table, reports, fetch, compendium, train):
         module.add_to(commands)
     arguments = parser.parse_args(argv)
+    cluster.apply(arguments)
     # A polite kill then unwinds like Ctrl-C, which stops the kernel and removes scratch files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -13,10 +13,10 @@ from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from citecurve import paths, provenance
+from citecurve import paths, provenance, safe_csv
 from citecurve.claims import Claim
 from citecurve.errors import InputError
-from citecurve.files import replacing, write_csv
+from citecurve.files import replacing
 from citecurve.running.outputs import ERRORS, PARTS, describe
 
 MOST_ROWS = 60
@@ -51,7 +51,17 @@ def placeholder() -> Callable[[str], None]:
 def plain(text: object) -> str:
     """`text` as it must be written to stay text inside Markdown."""
     one_line = " ".join(str(text).split())
-    return re.sub(r"[\\`*_{}\[\]<>&#|$~!]", lambda mark: f"&#{ord(mark[0])};", one_line)
+    return re.sub(r"[\\`*_{}\[\]<>&#|$~!]|:(?=//)", lambda mark: f"&#{ord(mark[0])};", one_line)
+
+
+def bullets(sentences: Iterable[str]) -> None:
+    """Show plain sentences, which may quote a user's text, as a list."""
+    say("\n".join(f"- {plain(sentence)}" for sentence in sentences))
+
+
+def verbatim(text: str) -> None:
+    """Show text exactly as it is, such as a command to copy."""
+    display(HTML(f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(text)}</pre>'))
 
 
 def listing(items: Iterable[object], otherwise: str = "none") -> str:
@@ -132,10 +142,10 @@ class Run:
         print(", ".join(f"{name} {version}" for name, version in provenance.versions().items()))
 
     def _write(self, path: Path, table: pd.DataFrame, errors: Errors | None) -> None:
-        write_csv(table, self.folder / path, digits=8)
+        safe_csv.write(table, self.folder / path, digits=8)
         if errors:
             columns = {name: np.broadcast_to(error, len(table)) for name, error in errors.items()}
-            write_csv(pd.DataFrame(columns), self.folder / ERRORS / path, digits=3)
+            safe_csv.write(pd.DataFrame(columns), self.folder / ERRORS / path, digits=3)
 
 
 def _rounded(ours: float | str, error: float) -> str:

@@ -25,23 +25,39 @@ def run(
 
     settings: parameters as typed. Each goes to every chosen notebook that has it.
     """
-    notebooks = find(names)
-    settings = _checked(notebooks, settings or {})
-    settings["data"] = _reachable(notebooks, settings.get("data"))
+    notebooks, settings = prepare(names, settings or {})
     changes = {source.name: source.changes(settings) for source in notebooks}
     folder = _folder(notebooks, changes, out)
 
     seconds = sum(source.header["seconds"] for source in notebooks)
-    layout = "{desc} {percentage:3.0f}% |{bar:20}| {elapsed} gone, about {remaining} left"
-    bar = tqdm(total=seconds, bar_format=layout, smoothing=0, mininterval=1)
+    bar = kernel.progress(seconds)
     with tempfile.TemporaryDirectory(prefix="citecurve-") as scratch, bar:
         stages = {source.name: Path(scratch, source.name) for source in notebooks}
         for number, source in enumerate(notebooks, 1):
             bar.set_description_str(f"[{number}/{len(notebooks)}] {source.name}")
             _stage(source, changes[source.name], stages[source.name], bar)
-        outputs.publish(stages, folder, complete=not names)
+        outputs.publish(stages, folder, complete=len(notebooks) == len(find()) and not names)
         bar.n = seconds
     return folder
+
+
+def prepare(
+    names: Sequence[str], settings: Mapping[str, str]
+) -> tuple[list[Source], dict[str, str]]:
+    """The notebooks that can run, and the checked settings, once their data is at hand."""
+    chosen = find(names)
+    settings = _checked(chosen, settings)
+    notebooks = []
+    for source in chosen:
+        extras = ",".join(source.missing_extras())
+        advice = f"{source.name} needs an extra: pip install 'citecurve[{extras}]'"
+        if not extras:
+            notebooks.append(source)
+        elif names:
+            raise InputError(advice)
+        else:
+            print(f"{advice}. It is skipped.", file=sys.stderr)
+    return notebooks, settings | {"data": _reachable(notebooks, settings.get("data"))}
 
 
 def _checked(notebooks: Sequence[Source], settings: Mapping[str, str]) -> dict[str, str]:

@@ -1,26 +1,32 @@
-"""`citecurve run`, `verify` and `data`."""
+"""`citecurve run`, `sweep`, `verify` and `data`."""
 
 import sys
-from argparse import Namespace, _SubParsersAction
+from argparse import ArgumentParser, Namespace, _SubParsersAction
 from pathlib import Path
+
+from citecurve.commands import cluster
 
 
 def add_to(commands: _SubParsersAction) -> None:
     run = commands.add_parser("run", help="run the notebooks")
     run.add_argument("notebooks", nargs="*", metavar="NOTEBOOK", help="name or number; default all")
-    run.add_argument(
-        "-p",
-        nargs=2,
-        action="append",
-        default=[],
-        dest="parameters",
-        metavar=("NAME", "VALUE"),
-        help="set a parameter in every chosen notebook that has it",
-    )
-    run.add_argument("--quick", action="store_true", help="short fits, to see that all works")
-    run.add_argument("--data", choices=["published", "simulated"])
+    _add_settings(run)
     run.add_argument("--out", type=Path, metavar="DIR", help="the folder for results")
     run.set_defaults(action=_run)
+
+    sweep = commands.add_parser("sweep", help="run a notebook over a grid of parameters")
+    sweep.add_argument("notebook", metavar="NOTEBOOK")
+    sweep.add_argument(
+        "--vary",
+        nargs="+",
+        action="append",
+        required=True,
+        metavar=("NAME", "VALUE"),
+        help="a parameter and its values; give it again for a grid",
+    )
+    _add_settings(sweep)
+    sweep.add_argument("--out", type=Path, metavar="DIR", help="default runs/sweep")
+    sweep.set_defaults(action=_sweep)
 
     verify = commands.add_parser("verify", help="refit, and compare with the tables in outputs/")
     verify.add_argument("notebooks", nargs="*", metavar="NOTEBOOK")
@@ -31,13 +37,39 @@ def add_to(commands: _SubParsersAction) -> None:
     data.set_defaults(action=_data)
 
 
+def _add_settings(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-p",
+        nargs=2,
+        action="append",
+        default=[],
+        dest="parameters",
+        metavar=("NAME", "VALUE"),
+        help="set a parameter in every chosen notebook that has it",
+    )
+    parser.add_argument("--quick", action="store_true", help="short fits, to see that all works")
+    parser.add_argument("--data", choices=["published", "simulated"])
+    cluster.add_argument(parser)
+
+
+def _settings(arguments: Namespace) -> dict[str, str]:
+    flags = {"quick": "true" if arguments.quick else None, "data": arguments.data}
+    return {name: value for name, value in flags.items() if value} | dict(arguments.parameters)
+
+
 def _run(arguments: Namespace) -> None:
     from citecurve import runner
 
-    flags = {"quick": "true" if arguments.quick else None, "data": arguments.data}
-    settings = {name: value for name, value in flags.items() if value} | dict(arguments.parameters)
-    folder = runner.run(arguments.notebooks, settings, arguments.out)
+    folder = runner.run(arguments.notebooks, _settings(arguments), arguments.out)
     print(f"Results are in {folder}", file=sys.stderr)
+
+
+def _sweep(arguments: Namespace) -> None:
+    from citecurve.running.sweep import sweep
+
+    grid = {name: values for name, *values in arguments.vary}
+    for path in sweep(arguments.notebook, grid, _settings(arguments), arguments.out):
+        print(path)
 
 
 def _verify(arguments: Namespace) -> None:

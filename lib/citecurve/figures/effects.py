@@ -8,8 +8,6 @@ from matplotlib.figure import Figure
 
 from citecurve.figures import theme
 
-LONGEST_LABEL = 48
-
 
 def forest(
     table: pd.DataFrame,
@@ -36,16 +34,12 @@ def forest(
         ax.set_title(title)
     for ax in axes:
         theme.ratio_axis(ax)
-    axes[0].set_yticks(range(len(rows)), [_short(str(name)) for name in rows])
+    axes[0].set_yticks(range(len(rows)), [theme.short(str(name)) for name in rows])
     axes[0].set_ylim(len(rows) - 0.4, -0.6)
     figure.supxlabel(label, fontsize="medium")
     if hue or "truth" in table:
         figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…"
 
 
 def predictive_bands(tables: Mapping[str, pd.DataFrame]) -> Figure:
@@ -59,6 +53,7 @@ def predictive_bands(tables: Mapping[str, pd.DataFrame]) -> Figure:
             label = f"{100 * quantile:.0f}th percentile"
             ax.plot(own["age"], own["observed"] + 1, "o-", color=colour, markersize=3, label=label)
         ax.set(title=title, xlabel="Age (years)")
+        theme.whole_years(ax)
     theme.log_axis(axes[0])
     axes[0].set_ylabel("Citations in the year + 1")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
@@ -72,6 +67,6 @@ def traces(draws: Mapping[str, np.ndarray]) -> Figure:
         ranks = values.ravel().argsort().argsort().reshape(values.shape) / values.size
         for chain in ranks:
             ax.hist(chain, np.linspace(0, 1, 11), density=True, histtype="step", linewidth=1.2)
-        ax.set(title=_short(name), xlabel="Rank among all draws")
+        ax.set(title=theme.short(name), xlabel="Rank among all draws")
     axes[0].set_ylabel("Density")
     return figure

@@ -31,7 +31,7 @@ NODES = {
 # Plate: left, bottom, width, height.
 PLATES = {
     "fields": (0.55, 2.65, 2.4, 1.2),
-    "outcomes": (3.25, 2.65, 1.5, 1.2),
+    "outcomes": (3.25, 2.65, 1.8, 1.2),
     "papers": (1.0, -0.25, 5.9, 2.6),
     "years": (3.25, -0.1, 1.5, 1.15),
     "styles": (7.6, -0.25, 1.4, 2.1),
@@ -53,6 +53,7 @@ def histories(table: pd.DataFrame, by: str, marked: Sequence[str] = ()) -> Figur
             )
             ax.plot(own["year"] - own["published"], own["citations"] + 1, linewidth=0.8, **style)
         ax.set(title=name, xlabel="Age (years)")
+        theme.whole_years(ax)
     for name in ("Replicated", "Failed"):
         axes[0].plot([], [], color=theme.OUTCOMES[name], label=name)
     figure.legend(loc="outside upper center", ncols=2)

@@ -43,7 +43,19 @@ def panels(
     """A figure of the common width, and its axes as a flat array."""
     use()
     figure = Figure(figsize=(WIDTH, height), layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()  # type: ignore[call-overload]
+    axes = figure.subplots(rows, columns, squeeze=False, **options).ravel()  # type: ignore[call-overload]
+    return figure, axes
+
+
+def short(label: str, longest: int = 48) -> str:
+    """A label on one line, cut to fit."""
+    label = " ".join(label.split())
+    return label if len(label) <= longest else label[: longest - 1] + "…"
+
+
+def whole_years(ax: Axes) -> None:
+    """Put the x axis's ticks on whole years."""
+    ax.xaxis.set_major_locator(ticker.MaxNLocator("auto", integer=True))
 
 
 def log_axis(ax: Axes, which: Literal["x", "y"] = "y", suffix: str = "") -> None:

@@ -14,9 +14,17 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
+from tqdm import tqdm
 
 from citecurve.errors import NotebookError
 from citecurve.running.source import Source
+
+
+def progress(total: float) -> tqdm:
+    """A bar with the time left. A log file gets it less often than a terminal."""
+    layout = "{desc} {percentage:3.0f}% |{bar:20}| {elapsed} gone, about {remaining} left"
+    pause = 0.5 if sys.stderr.isatty() else 10
+    return tqdm(total=total, bar_format=layout, smoothing=0, mininterval=pause, miniters=0)
 
 
 def execute(
@@ -39,8 +47,7 @@ def execute(
     started: list[NotebookNode] = []
 
     def note_start(cell: NotebookNode, cell_index: int) -> None:
-        if started:
-            on_cell(1 / len(notebook.cells))
+        on_cell(1 / len(notebook.cells))
         started.append(cell)
 
     class OwnKernel(AsyncKernelManager):

@@ -42,13 +42,18 @@ def records(folder: Path) -> dict[str, dict[str, Any]]:
     return {path.stem: json.loads(path.read_text(encoding="utf-8")) for path in found}
 
 
+def lock() -> FileLock:
+    """Held while results are moved into a folder, so that two runs never mix theirs."""
+    paths.cache().mkdir(parents=True, exist_ok=True)
+    return FileLock(paths.cache() / "publish.lock")
+
+
 def publish(stages: Mapping[str, Path], folder: Path, complete: bool) -> None:
     """Move each notebook's staged results into `folder`, in place of its earlier ones.
 
     complete: these are all the notebooks, so results of any others are left-overs.
     """
-    paths.cache().mkdir(parents=True, exist_ok=True)
-    with FileLock(paths.cache() / "publish.lock"):
+    with lock():
         earlier = records(folder)
         staged = {name: stage for stage in stages.values() for name in files(stage)}
         _refuse_foreign(staged, folder, earlier)
@@ -70,7 +75,7 @@ def _refuse_foreign(
 ) -> None:
     ours = {name for record in earlier.values() for name in record["files"]}
     ours |= {f"{RECORDS}/{notebook}.json" for notebook in earlier}
-    joined = {_joined(name) for name in staged} - {_joined(name) for name in ours}
+    joined = {joined_name(name) for name in staged} - {joined_name(name) for name in ours}
     for name in sorted((set(staged) | joined) - ours):
         if (folder / name).exists():
             raise InputError(
@@ -79,7 +84,7 @@ def _refuse_foreign(
             )
 
 
-def _joined(name: str) -> str:
+def joined_name(name: str) -> str:
     """The table that a part goes into. Any other file stands for itself."""
     path = Path(name)
     return f"tables/{path.parent.name}.csv" if path.parent.parent == PARTS else name
@@ -90,6 +95,6 @@ def joined_tables(folder: Path) -> dict[str, bytes]:
     tables: dict[str, bytes] = {}
     for part in sorted((folder / PARTS).glob("*/[!.]*.csv")):
         header, newline, rows = part.read_bytes().partition(b"\n")
-        name = _joined(part.relative_to(folder).as_posix())
+        name = joined_name(part.relative_to(folder).as_posix())
         tables[name] = tables.get(name, header + newline) + rows
     return tables

@@ -1,7 +1,10 @@
 """A notebook's Jupytext source: its parameters, its data, and the code that it depends on."""
 
 import ast
+import contextlib
 import difflib
+import importlib.util
+import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -29,6 +32,8 @@ class Parameter:
 
     def parse(self, text: str) -> Any:
         """The value that `text` stands for. A list's items are separated by commas."""
+        if self.kind == "dict":
+            return _mapping(self.name, text)
         item = self.kind.removeprefix("list[").removesuffix("]")
         try:
             if item == self.kind:
@@ -38,6 +43,13 @@ class Parameter:
         except (ValueError, KeyError):
             wanted = KINDS[item] + (", or several with commas between" * (item != self.kind))
             raise InputError(f"Parameter {self.name} must be {wanted}, not {text!r}.") from None
+
+
+def _mapping(name: str, text: str) -> dict[str, Any]:
+    with contextlib.suppress(ValueError):
+        if isinstance(value := json.loads(text), dict):
+            return value
+    raise InputError(f"""Parameter {name} must be JSON, like {{"through": 2024}}, not {text!r}.""")
 
 
 def _parse(kind: str, text: str) -> Any:
@@ -51,7 +63,7 @@ def _parse(kind: str, text: str) -> Any:
 
 @dataclass(frozen=True)
 class Source:
-    """One file of notebooks/. Its header lists the data it needs and its rough run time."""
+    """One file of notebooks/. Its header lists the data and extras it needs, and its run time."""
 
     path: Path
 
@@ -69,7 +81,13 @@ class Source:
 
     @cached_property
     def header(self) -> dict[str, Any]:
-        return {"sources": [], "seconds": 10} | self.notebook().metadata.get("citecurve", {})
+        return {"sources": [], "extras": [], "seconds": 10} | self.notebook().metadata.get(
+            "citecurve", {}
+        )
+
+    def missing_extras(self) -> list[str]:
+        """The optional libraries that it needs, and that are not installed."""
+        return [name for name in self.header["extras"] if not importlib.util.find_spec(name)]
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:

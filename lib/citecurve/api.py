@@ -1,0 +1,61 @@
+"""The commands as functions. Each takes paths, DataFrames or a Corpus, and `read`'s options."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from citecurve.corpus import Corpus
+from citecurve.readers import reading
+
+if TYPE_CHECKING:
+    from citecurve.effects.calibrated.fit import Fit
+    from citecurve.forecast.backtest import Backtest
+    from citecurve.outlooks import Outlook
+
+
+def read(papers: Any, **options: Any) -> Corpus:
+    """Papers and their yearly citations. `.to_long()` is what `citecurve table` prints."""
+    if not isinstance(papers, Corpus):
+        return reading.read(papers, **options)
+    return reading.read(papers.to_long(), **options) if options else papers
+
+
+def effect(
+    papers: Any,
+    outcome: str,
+    group: str | None = None,
+    adjust: Sequence[str] = (),
+    reference: str | None = None,
+    years: int = 10,
+    seed: int = 0,
+    **options: Any,
+) -> "Fit":
+    """Are papers with this trait cited more? `.effects()` is the table of effects.csv."""
+    from citecurve import questions
+
+    posed = questions.pose(read(papers, **options), outcome, group, adjust, reference, years)
+    from citecurve.effects.calibrated.fit import fit
+    from citecurve.effects.sampling import Sampling
+
+    return fit(*posed, Sampling(seed=seed))
+
+
+def forecast(
+    papers: Any, horizon: int = 10, by: str | None = None, seed: int = 0, **options: Any
+) -> "Outlook":
+    """How often will they be cited? `.table` is forecast.csv, and `.totals` totals.csv."""
+    from citecurve import outlooks
+
+    return outlooks.forecast(read(papers, **options), horizon, by, options.get("through"), seed)
+
+
+def backtest(
+    papers: Any,
+    window: int | None = None,
+    horizon: int | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> "Backtest":
+    """Which forecaster would have done best? `.scores` is scores.csv."""
+    from citecurve.forecast import backtest
+
+    return backtest.backtest(read(papers, **options), window, horizon, seed=seed)

@@ -1,0 +1,79 @@
+"""Forecasts for a user's papers, counted as the user's own export counts them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from citecurve.corpus import Corpus
+from citecurve.forecast import outlook
+from citecurve.forecast.interface import BOUNDS
+from citecurve.parallel import parallel_map
+from citecurve.readers import authors, names
+from citecurve.readers.reading import present_counts
+
+OVERALL = "all"
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """table: the rows of forecast.csv. totals: those of totals.csv, the group `all` first.
+
+    through: the last complete year.
+    cautions: by paper, the ways in which it lies outside what was tested.
+    """
+
+    table: pd.DataFrame
+    totals: pd.DataFrame
+    through: int
+    cautions: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+def forecast(
+    corpus: Corpus,
+    horizon: int = 10,
+    by: str | None = None,
+    through: int | None = None,
+    seed: int = 0,
+) -> Outlook:
+    """Each paper's cumulative citations, and their totals overall and by author or unit.
+
+    through: forecast as of the end of this year, knowing nothing later. Without it, `to_date`
+        also holds the citations of the partial year and the undated ones.
+    """
+    result = outlook.forecast(corpus, horizon, through=through, map=parallel_map)
+    lumps = corpus.papers.reindex(columns=[names.LATER, names.UNDATED]).fillna(0).astype(int)
+    lumps *= through is None
+    present = present_counts(corpus)
+    sets = [pd.Series(OVERALL, corpus.papers.index)]
+    if by:
+        sets.append(authors.members(corpus.papers, by).replace(OVERALL, f"{OVERALL} (group)"))
+    totals = []
+    for members in sets:
+        table = result.totals(members, seed)
+        sums = lumps.assign(in_file=present).loc[members.index].groupby(members.to_numpy()).sum()
+        sums = sums.loc[table["group"]]
+        totals.append(_counting(table, sums).assign(in_file=sums["in_file"].to_numpy()))
+    table = _counting(result.table, lumps.iloc[np.arange(len(lumps)).repeat(horizon)])
+    totals_table = pd.concat(totals, ignore_index=True)
+    return Outlook(table, totals_table, result.through, result.cautions, result.notes)
+
+
+def _counting(table: pd.DataFrame, lumps: pd.DataFrame) -> pd.DataFrame:
+    """Undated citations add to every bound. Those of the partial year are part of the forecast."""
+    later, undated = (lumps[name].to_numpy() for name in (names.LATER, names.UNDATED))
+    to_date = table["to_date"] + later + undated
+    bounds = {name: np.maximum(table[name] + undated, to_date) for name in BOUNDS}
+    return table.assign(to_date=to_date, **bounds)
+
+
+def so_far(corpus: Corpus, through: int) -> pd.Series:
+    """All the papers' cumulative citations at the end of each year up to `through`."""
+    counted = corpus.known & (corpus.years <= through)
+    first = corpus.years[counted].min(initial=through)
+    yearly = np.bincount(
+        corpus.years[counted] - first, corpus.citations[counted], through + 1 - first
+    )
+    earlier = corpus.papers.reindex(columns=[names.EARLIER]).sum().sum()
+    return pd.Series(earlier + yearly.cumsum(), range(first, through + 1))

@@ -1,0 +1,55 @@
+"""Runs one of the report notebooks on a user's files, and leaves its results in their folder."""
+
+import html
+import importlib
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from citecurve import paths
+from citecurve.running import kernel, ledger, outputs
+from citecurve.running.source import find
+
+REPORTS = ("report.ipynb", "report.html")
+
+
+def write(
+    name: str,
+    parameters: Mapping[str, Any],
+    out: Path,
+    tables: Sequence[str],
+    inputs: Sequence[Path],
+) -> None:
+    """Run the notebook `name`, which makes at least these `tables`, and fill `out`."""
+    ledger.check([*REPORTS, *tables], out, inputs)
+    (source,) = find([name])
+    # The exporter takes over a second to load, which can pass while the kernel starts.
+    threading.Thread(target=importlib.import_module, args=["nbconvert"]).start()
+    with tempfile.TemporaryDirectory(prefix="citecurve-") as scratch:
+        stage = Path(scratch)
+        with kernel.progress(1) as bar:
+            bar.set_description_str(source.name.rpartition("_")[2])
+            executed = kernel.execute(source, parameters, stage, on_cell=bar.update)
+        (stage / "report.ipynb").write_bytes(nbformat.writes(executed).encode())
+        (stage / "report.html").write_bytes(page(executed).encode())
+        made = {
+            path.removeprefix("tables/"): stage / path
+            for path in outputs.files(stage)
+            if not Path(path).is_relative_to(outputs.RECORDS)
+        }
+        ledger.publish(made, name, out, inputs)
+
+
+def page(notebook: nbformat.NotebookNode) -> str:
+    """A notebook's prose and results as one HTML file, with no script and nothing to fetch."""
+    from nbconvert import HTMLExporter
+
+    hidden = dict.fromkeys(["exclude_input", "exclude_output_prompt", "exclude_anchor_links"], True)
+    body, _ = HTMLExporter(template_name="basic", **hidden).from_notebook_node(notebook)
+    title = html.escape(notebook.cells[0].source.splitlines()[0].lstrip("# "))
+    frame = (paths.PACKAGE / "running" / "report.html").read_text(encoding="utf-8")
+    return frame.replace("{title}", title).replace("{body}", body)

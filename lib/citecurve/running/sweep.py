@@ -1,0 +1,70 @@
+"""Runs a notebook over a grid of parameters, and combines each of its tables across the runs."""
+
+import itertools
+import math
+import tempfile
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from citecurve import paths, runner
+from citecurve.errors import InputError
+from citecurve.files import write_csv
+from citecurve.parallel import parallel_map
+from citecurve.running import kernel, ledger, outputs
+from citecurve.running.source import find
+
+MOST_RUNS = 10_000
+
+
+def sweep(
+    name: str,
+    grid: Mapping[str, Sequence[str]],
+    settings: Mapping[str, str],
+    out: Path | None = None,
+) -> list[Path]:
+    """Write one table for each that the notebook makes, with the varied parameters in front."""
+    size = math.prod(map(len, grid.values()))
+    if not 0 < size <= MOST_RUNS:
+        raise InputError(f"--vary needs a name and its values, for at most {MOST_RUNS:,} runs.")
+    points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    (source,), settings = runner.prepare([name], {**settings, **points[0]})
+    changes = [source.changes(settings | point) for point in points]
+    out = out or paths.workspace() / "runs" / "sweep"
+    ledger.check([], out, [])
+
+    # Workers of a cluster know the compendium's notebooks by name, wherever they are installed.
+    known = source.name if source.path.parent == paths.NOTEBOOKS else str(source.path)
+    # A table of a quick or simulated run must not pass for a result.
+    kind = {key: settings[key] for key in ("data", "quick") if key in changes[0]}
+    found = defaultdict(list)
+    with kernel.progress(size) as bar:
+        for point, tables in zip(
+            points, parallel_map(partial(_tables, known), changes), strict=True
+        ):
+            for table, rows in tables.items():
+                front = {f"{k} (varied)" if k in rows else k: v for k, v in (kind | point).items()}
+                found[table].append(pd.DataFrame(front, rows.index).join(rows))
+            bar.update()
+    with tempfile.TemporaryDirectory(prefix="citecurve-") as scratch:
+        made = {table: Path(scratch, table) for table in found}
+        for table, parts in found.items():
+            write_csv(pd.concat(parts), made[table])
+        ledger.publish(made, "sweep", out, [])
+    return [out / table for table in made]
+
+
+def _tables(name: str, changes: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
+    (source,) = find([name])
+    with tempfile.TemporaryDirectory(prefix="citecurve-") as scratch:
+        stage = Path(scratch)
+        kernel.execute(source, changes, stage)
+        files = {path.name: path for path in stage.glob("tables/*.csv")}
+        files |= {f"{p.parent.name}.csv": p for p in (stage / outputs.PARTS).glob("*/*.csv")}
+        return {
+            t: pd.read_csv(p, dtype=str, keep_default_na=False) for t, p in sorted(files.items())
+        }

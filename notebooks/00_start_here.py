@@ -1,0 +1,106 @@
+# ---
+# jupyter:
+#   citecurve:
+#     seconds: 15
+#     sources: [raff2022]
+#     tiny: {draws: 20, warmup: 20}
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Start here
+#
+# This book asks two questions. Is work that replicates cited more? And how often will a paper be
+# cited? This page answers each once, in under a minute.
+#
+# Choose **Run ▸ Run All Cells**. Then change one of three parameters, and run again:
+#
+# 1. `years = 3`. Does the answer depend on how long citations are counted?
+# 2. `same_journal = True`. Does it hold among papers of the same journal?
+# 3. `seen = 2`. How much wider are the forecasts when only two years are known?
+
+# %% tags=["parameters"]
+data: str = "published"  # or "simulated"
+quick: bool = False  # short fits that are no result
+years: int = 10  # of each history, from the year of publication
+same_journal: bool = False  # compare only papers of one journal
+seen: int = 5  # the years of each history that the forecaster may see
+draws: int = 500  # per chain, doubled while the fit has not converged
+warmup: int = 200
+seed: int = 0
+
+# %%
+import numpy as np
+
+from citecurve import notebook, outlooks
+from citecurve.cache import cached
+from citecurve.effects import diagnostics
+from citecurve.effects.calibrated import fit
+from citecurve.effects.calibrated.design import Question
+from citecurve.effects.sampling import Sampling
+from citecurve.figures import effects, outlook
+from citecurve.notebook import say
+from citecurve.sources import studies
+
+run = notebook.start("00_start_here", data, quick)
+papers = studies.load_complete("SC+M", data)
+
+# %% [markdown]
+# ## Is work that replicates cited more?
+#
+# These papers in economics, psychology, social science and medicine were each put to a
+# replication. We compare those that passed with those that failed, in the same field and year.
+
+# %%
+question = Question("replicated", "field", ("journal",) * same_journal, years=years)
+settings = Sampling(draws, warmup, seed=seed).shortened(quick)
+ratios = cached(fit.fit)(papers, question, settings).ratios()
+run.save("start_effects", *diagnostics.with_errors(ratios, fit.EFFECT_COLUMNS))
+overall = ratios.iloc[0]
+say(
+    f"Over {overall.papers} papers, a typical one that replicated gets **{overall.ratio:.2f}×** "
+    f"the citations of one that failed (95% interval {overall.lower:.2f} to {overall.upper:.2f})."
+)
+figure = effects.forest(ratios, "group", "Citations of replicated ÷ failed papers (95% interval)")
+run.figure("start_effects", figure, "An interval that crosses 1× is compatible with no difference.")
+
+# %% [markdown]
+# ## How often will a paper be cited?
+#
+# We take the papers of the commonest year, hide all but their first years, and forecast the rest.
+
+# %%
+year = int(papers.papers["published"].mode()[0])
+cohort = papers.select((papers.published == year) & papers.known.any(axis=1))
+ahead = int(cohort.known.sum(axis=1).min()) - seen
+if ahead < 1:
+    raise ValueError(f"seen must be below {seen + ahead}, the number of years that are known.")
+result = outlooks.forecast(cohort, ahead, through=year + seen - 1, seed=seed)
+last = result.table[result.table["year"] == result.through + ahead]
+actual = cohort.citations[:, : seen + ahead].sum(axis=1)
+inside = (last["lower80"] <= actual) & (actual <= last["upper80"])
+say(
+    f"From {seen} years of {len(cohort)} papers, the 80% intervals {ahead} years ahead hold "
+    f"**{inside.mean():.0%}** of what then happened."
+)
+
+# %%
+panels = {}
+for rank in (0.25, 0.5, 0.75):
+    row = np.argsort(last["to_date"].to_numpy(), kind="stable")[int(rank * len(cohort))]
+    past = outlooks.so_far(cohort.select([row]), result.through)
+    future = result.table.iloc[row * ahead : (row + 1) * ahead]
+    panels[f"In the end: {actual[row]:,.0f}"] = (past, future)
+run.figure("start_forecasts", outlook.fans(panels), "Papers at the quartiles of early citations.")
+
+# %% [markdown]
+# ## Where next
+#
+# Notebooks 01 to 06 reproduce Raff 2022, and those from 10 reproduce Xiao et al. 2016. Those from
+# 20 and from 30 improve on each. Notebooks 40 to 42 ask the same questions of your own papers.
+
+# %%
+run.finish()

@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Tests never read the user's fits, and never download the published data."""
+    folder = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CITECURVE_CACHE", str(folder))
+        patch.setenv("CITECURVE_MIRROR", os.environ.get("CITECURVE_MIRROR") or str(folder / "none"))
+        for name in ("CITECURVE_FITS", "CITECURVE_OUT", "CITECURVE_SCHEDULER"):
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def published_data(private_cache):
+    if not Path(os.environ["CITECURVE_MIRROR"]).is_dir():
+        pytest.skip("needs CITECURVE_MIRROR, a folder made with `citecurve data DIR`")

@@ -1,0 +1,232 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import pytest
+
+from citecurve import cli, paths, runner
+from citecurve.errors import CitecurveError, DownloadError, InputError, NotebookError
+from citecurve.running import outputs, verify
+from citecurve.running.source import Parameter
+
+TOY = """# ---
+# jupyter:
+#   citecurve:
+#     sources: [{sources}]
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% tags=["parameters"]
+data: str = "published"
+quick: bool = False
+draws: int = 3
+label: str = "plain"
+trouble: str = ""
+
+# %%
+import os, pathlib, time
+import pandas as pd
+from citecurve import notebook
+run = notebook.start("{name}", data, quick)
+table = pd.DataFrame({{"name": ["{name}"], "draws": [draws], "label": [label]}})
+run.save("{name}_" + str(draws), table)
+run.part("shared", table)
+
+# %%
+if trouble == "raise":
+    raise ValueError("no luck")
+if trouble == "die":
+    os._exit(1)
+if trouble:
+    pathlib.Path(trouble).touch()
+    time.sleep(60)
+"""
+
+
+@pytest.fixture
+def book(tmp_path, monkeypatch):
+    """A checkout with two toy notebooks."""
+    (tmp_path / "notebooks").mkdir()
+    for name in ("01_first", "02_second"):
+        (tmp_path / "notebooks" / f"{name}.py").write_text(TOY.format(name=name, sources=""))
+    monkeypatch.setattr(paths, "CHECKOUT", tmp_path)
+    monkeypatch.setattr(paths, "NOTEBOOKS", tmp_path / "notebooks")
+    return tmp_path
+
+
+def snapshot(folder):
+    return {name: (folder / name).read_bytes() for name in outputs.files(folder)}
+
+
+def top(folder):
+    return nbformat.read(folder / "notebooks" / "01_first.ipynb", 4).cells[0].source
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "value"),
+    [
+        ("bool", "false", False),
+        ("bool", "TRUE", True),
+        ("str", "007", "007"),
+        ("float", "1e-2", 0.01),
+        ("list[int]", "[7, 10]", [7, 10]),
+        ("list[str]", "GS,SC+M", ["GS", "SC+M"]),
+    ],
+)
+def test_parameters_take_their_declared_type(kind, text, value):
+    assert repr(Parameter("x", kind, None).parse(text)) == repr(value)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-p", "draws", "abc"], "draws must be a whole number, not 'abc'"),
+        (["-p", "drawz", "100"], "Did you mean 'draws'?"),
+        (["-p", "quick", "maybe"], "true or false"),
+        (["-p", "data", "real"], "'published' or 'simulated'"),
+        (["01_frist"], "Did you mean '01_first'?"),
+        (["--quick", "--out", "outputs"], "Only a default run"),
+    ],
+)
+def test_mistakes_are_named_before_anything_runs(book, monkeypatch, capsys, arguments, message):
+    monkeypatch.chdir(book)
+    assert cli.main(["run", *arguments]) == 1
+    assert message in capsys.readouterr().err
+    assert [path.name for path in book.iterdir()] == ["notebooks"]
+
+
+def test_a_default_run_fills_outputs_and_verify_finds_an_edit(book):
+    folder = runner.run(settings={"quick": "false"})
+    assert folder == book / "outputs"
+    assert pd.read_csv(folder / "tables" / "shared.csv")["name"].tolist() == [
+        "01_first",
+        "02_second",
+    ]
+    record = outputs.records(folder)["01_first"]
+    assert record["parameters"]["draws"] == 3
+    assert "jax" in record["versions"]
+    before = snapshot(folder)
+    assert snapshot(runner.run(["01"])) == before
+
+    (folder / "tables" / "01_first_3.csv").write_text("name,draws,label\n01_first,4,plain\n")
+    with pytest.raises(
+        CitecurveError, match=r"01_first_3\.csv: draws differs .*4 committed, 3 now"
+    ):
+        verify.verify(["first"])
+
+
+def test_other_runs_go_elsewhere_say_so_and_keep_text_as_text(book):
+    label = "{draws} '\"\\ \n import os"
+    folder = runner.run(["01"], {"quick": "true", "data": "simulated", "label": label})
+    assert folder.parent == book / "runs"
+    assert not (book / "outputs").exists()
+    assert all(words in top(folder) for words in ("Simulated data", "Quick run", "`label`"))
+    assert pd.read_csv(folder / "tables" / "shared.csv")["label"][0] == label
+
+
+def test_data_out_of_reach_means_simulated_studies_unless_it_was_asked_for(
+    book, monkeypatch, capsys
+):
+    (book / "notebooks" / "01_first.py").write_text(TOY.format(name="01_first", sources="raff2022"))
+    monkeypatch.setenv("CITECURVE_MIRROR", str(book / "empty"))
+    monkeypatch.setenv("CITECURVE_CACHE", str(book / "cache"))
+    with pytest.raises(DownloadError):
+        runner.run(["01"], {"data": "published"})
+    assert runner.run(["01"]) == book / "runs" / "simulated"
+    assert "out of reach" in capsys.readouterr().err
+
+
+def test_a_failure_names_its_cell_and_leaves_earlier_results_whole(book):
+    folder = runner.run(["01"], out=book / "mine")
+    before = snapshot(folder)
+    for trouble, cause in [("raise", "ValueError: no luck"), ("die", "the kernel was killed")]:
+        with pytest.raises(NotebookError, match=f"01_first failed in cell 3 .*{cause}"):
+            runner.run(["01"], {"trouble": trouble, "draws": "9"}, folder)
+        assert snapshot(folder) == before
+
+
+def test_a_rerun_replaces_its_own_files_and_no_others(book):
+    folder = book / "mine"
+    (folder / "tables").mkdir(parents=True)
+    (folder / "tables" / "01_first_5.csv").write_text("the user's own")
+    runner.run(["01"], out=folder)
+    runner.run(["01"], {"draws": "4"}, folder)
+    with pytest.raises(InputError, match="would be overwritten"):
+        runner.run(["01"], {"draws": "5"}, folder)
+    assert outputs.files(folder / "tables") == ["01_first_4.csv", "01_first_5.csv", "shared.csv"]
+    assert (folder / "tables" / "01_first_5.csv").read_text() == "the user's own"
+
+
+def test_a_python3_kernel_of_the_user_is_not_picked_up(book, monkeypatch):
+    spec = book / "jupyter" / "kernels" / "python3" / "kernel.json"
+    spec.parent.mkdir(parents=True)
+    spec.write_text(
+        json.dumps({"argv": ["no-such-python"], "display_name": "", "language": "python"})
+    )
+    monkeypatch.setenv("JUPYTER_PATH", str(book / "jupyter"))
+    assert (runner.run(["01"]) / "tables" / "shared.csv").exists()
+
+
+def command(book, *arguments):
+    source = str(book / "notebooks" / "01_first.py")
+    script = str(Path(__file__).parents[2] / "run_all.py")
+    words = [sys.executable, script, source, "--out", str(book / "mine"), *arguments]
+    return subprocess.Popen(words, stderr=subprocess.PIPE, text=True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_two_runs_at_once_and_ctrl_c_leave_one_whole_result(book):
+    runs = [command(book, "-p", "draws", draws) for draws in ("1", "2")]
+    assert [run.wait(120) for run in runs] == [0, 0]
+    before = snapshot(book / "mine")
+    draws = outputs.records(book / "mine")["01_first"]["parameters"]["draws"]
+    assert [name for name in before if name.startswith("tables/01")] == [
+        f"tables/01_first_{draws}.csv"
+    ]
+
+    run = command(book, "-p", "trouble", str(book / "asleep"))
+    while not (book / "asleep").exists() and run.poll() is None:
+        time.sleep(0.1)
+    run.send_signal(signal.SIGINT)
+    assert "stopped" in run.communicate(timeout=30)[1]
+    assert run.returncode == 130
+    assert snapshot(book / "mine") == before
+
+
+def test_verify_allows_monte_carlo_error_and_no_more(tmp_path):
+    def write(folder, name, text):
+        (tmp_path / folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / folder / name).write_text(text)
+
+    write("old", "t.csv", "term,near,far,seconds\nx,1.00,1.00,5\n")
+    write("new", "t.csv", "term,near,far,seconds\nx,1.03,1.30,50\n")
+    write("new", outputs.ERRORS / "t.csv", "near,far,seconds\n0.01,0.01,inf\n")
+    (line,) = verify.differences("t.csv", tmp_path / "old", tmp_path / "new")
+    assert "far differs" in line
+
+
+def test_a_sweep_gives_one_table_over_its_grid(book):
+    grid = ["--vary", "label", "a", "b", "--vary", "draws", "7"]
+    assert cli.main(["sweep", "01", *grid, "--quick"]) == 0
+    table = pd.read_csv(book / "runs" / "sweep" / "shared.csv")
+    assert table["label (varied)"].tolist() == table["label"].tolist() == ["a", "b"]
+    assert table["quick"].all()
+    assert (table["draws"] == 7).all()
+
+
+def test_a_missing_extra_is_named_before_anything_runs(book):
+    path = book / "notebooks" / "01_first.py"
+    path.write_text(
+        path.read_text().replace("#     sources", "#     extras: [absent]\n#     sources")
+    )
+    with pytest.raises(InputError, match=r"citecurve\[absent\]"):
+        runner.run(["01"])
+    assert [source.name for source in runner.prepare([], {})[0]] == ["02_second"]
