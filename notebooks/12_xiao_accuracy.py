@@ -54,8 +54,7 @@ for name in corpora:
         parts.append(
             part.assign(corpus=corpus.name, window=window, panel=f"{corpus.name}, {window} y")
         )
-outcomes = pd.concat(parts, ignore_index=True)
-outcomes["panel"] = pd.Categorical(outcomes["panel"], outcomes["panel"].unique())
+outcomes = scoring.stacked(parts)
 final = outcomes[outcomes["horizon"] == horizon]
 
 # %%

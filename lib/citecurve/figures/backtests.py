@@ -19,12 +19,15 @@ MODELS = {
     "lightgbm": ("LightGBM", theme.PINK, "D"),
     "citecurve": ("citecurve", theme.BLUE, "P"),
     "citecurve-unadapted": ("citecurve, not adapted", theme.PINK, "X"),
+    "citecurve-windows": ("citecurve, from the windows", theme.SKY, "d"),
+    "citecurve-pooled": ("citecurve, as shipped", theme.ORANGE, "d"),
     "truth": ("True process", "black", "x"),
 }
 LABELS = {
     "horizon": "Years ahead",
     "tolerance": "Tolerance ε",
     "age": "Years observed",
+    "year": "Last year seen",
     "awakening": "Age at awakening",
     "mape": "MAPE",
     "accuracy": "Accuracy",
@@ -77,7 +80,7 @@ def lines(scores: pd.DataFrame, y: str, x: str = "horizon", columns: int = 3) ->
             ax.plot(rows[x], rows[y], **style(str(model)))
         if y == "bias":
             ax.axhline(0, color="black", linewidth=0.6)
-        elif y != "accuracy":
+        elif y == "mape":
             worst = panel.groupby("model", observed=True)[y].max()
             fits = worst <= 2.5 * worst.median()
             ax.set_ylim(0, 1.08 * worst[fits].max())
@@ -100,7 +103,7 @@ def gaps(differences: pd.DataFrame, model: str) -> Figure:
         ax.axvline(0, color="black", linewidth=0.6)
         ax.set_xlim(np.clip(ax.get_xlim(), -0.5, 0.5))
         ax.set_title(look["label"], fontsize="medium")
-        ax.locator_params(axis="x", nbins=3)
+        ax.locator_params(axis="x", nbins=2)
     axes[0].set_yticks(range(len(names)), names)
     axes[0].invert_yaxis()
     name = style(model)["label"]

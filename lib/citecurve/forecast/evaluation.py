@@ -64,6 +64,7 @@ def outcomes(task: Task, prediction: Prediction) -> pd.DataFrame:
     """A prediction beside the truth, for the horizons that it covers.
 
     `crps` and `pinball` (over the five bounds) are proper scores on the scale of log(1 + count).
+    `place` is the forecast's probability below the actual count: uniform, if it is calibrated.
     """
     history, actual = task.history, task.actual
     papers, horizon = actual.shape
@@ -73,6 +74,7 @@ def outcomes(task: Task, prediction: Prediction) -> pd.DataFrame:
         "point": prediction.point,
         "mean": prediction.mean,
         **dict(zip(BOUNDS, np.moveaxis(prediction.bounds, -1, 0), strict=True)),
+        "place": _place(actual, prediction.quantiles),
         "crps": _pinball(actual, prediction.quantiles, midpoints(prediction.quantiles.shape[-1])),
         "pinball": _pinball(actual, prediction.bounds, np.array([*BOUNDS.values()])),
     }
@@ -87,3 +89,13 @@ def outcomes(task: Task, prediction: Prediction) -> pd.DataFrame:
 def _pinball(actual: np.ndarray, quantiles: np.ndarray, levels: np.ndarray) -> np.ndarray:
     miss = np.log1p(actual)[..., None] - np.log1p(quantiles)
     return 2 * (miss * (levels - (miss < 0))).mean(axis=-1)
+
+
+def _place(actual: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
+    # A whole count covers a slice of probability, so its place in that slice is drawn.
+    tie, within = np.random.default_rng(0).random((2, *actual.shape))
+    below, equal = (
+        (test(quantiles, actual[..., None])).sum(axis=-1) for test in (np.less, np.equal)
+    )
+    place = (below + tie * equal + within - 0.5) / quantiles.shape[-1]
+    return place.clip(0, 1) if quantiles.shape[-1] > 1 else place * np.nan

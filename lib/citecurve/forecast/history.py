@@ -120,3 +120,10 @@ def _interpolated(counts: np.ndarray, known: np.ndarray) -> np.ndarray:
     before, after = np.where(before < 0, after, before), np.where(after == width, before, after)
     left, right = (np.take_along_axis(counts, at.clip(0, width - 1), 1) for at in (before, after))
     return left + (right - left) * (age - before) / np.maximum(after - before, 1)
+
+
+def last_year(corpus: Corpus) -> int:
+    """The last year with a known count, or else the year before the first paper."""
+    known = corpus.known
+    ends = corpus.published + known.shape[1] - 1 - known[:, ::-1].argmax(axis=1)
+    return int(ends.max(initial=corpus.published.min() - 1, where=known.any(axis=1)))

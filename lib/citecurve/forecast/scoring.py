@@ -97,12 +97,23 @@ def difference_errors(table: pd.DataFrame) -> dict[str, pd.Series]:
     return dict.fromkeys(["difference", "lower", "upper"], noise)
 
 
-def thirds(outcomes: pd.DataFrame) -> pd.Categorical:
+def thirds(to_date: pd.Series) -> pd.Series:
     """Each row's third by citations to date. Papers with equal counts stay together."""
-    rank = outcomes["to_date"].rank(pct=True)
-    return pd.cut(rank, [0, 1 / 3, 2 / 3, 1], labels=["low", "middle", "high"]).array
+    return pd.cut(to_date.rank(pct=True), [0, 1 / 3, 2 / 3, 1], labels=["low", "middle", "high"])
 
 
-def allowance(level: float, papers: pd.Series, points: float) -> pd.Series:
-    """How far coverage may be from `level`: `points`, or two binomial standard errors if more."""
-    return np.maximum(points / 100, 2 * np.sqrt(level * (1 - level) / papers))
+def covered(table: pd.DataFrame, points: float) -> pd.Series:
+    """Whether both coverages are within `points`, or two binomial standard errors if more."""
+    within = [
+        (table[f"coverage{level}"] - level / 100).abs()
+        <= np.maximum(points, 2 * np.sqrt(level * (100 - level) / table["papers"])) / 100
+        for level in (80, 95)
+    ]
+    return within[0] & within[1]
+
+
+def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Several tables of outcomes as one, with `model` and `panel` in order of appearance."""
+    table = pd.concat(tables, ignore_index=True)
+    labels = table[["model", "panel"]].astype(str)
+    return table.assign(**{str(n): pd.Categorical(v, v.unique()) for n, v in labels.items()})

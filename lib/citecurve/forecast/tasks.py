@@ -84,3 +84,8 @@ def _split(
     history = History.at_age(corpus, ages)
     future = np.take_along_axis(corpus.citations, ages[:, None] + np.arange(horizon), axis=1)
     return Task(history, history.to_date[:, None] + future.cumsum(axis=1), past)
+
+
+def windows_only(task: Task) -> Task:
+    """The same task, where a learner sees no paper beyond the longest window."""
+    return replace(task, past=task.past.first_years(task.history.ages.max()))

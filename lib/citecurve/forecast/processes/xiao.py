@@ -7,11 +7,14 @@ import pandas as pd
 
 from citecurve.errors import ConvergenceError, InputError
 from citecurve.forecast.history import COVARIATE, History
+from citecurve.forecast.interface import blocks
 from citecurve.forecast.processes import ascent, hawkes
 
 # EM cannot leave zero, so it never quite goes there.
 FLOOR = 1e-9
 PATIENCE = 10
+# A block of this many papers stays in the processor's cache.
+BLOCK = 2500
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,33 +65,40 @@ class Xiao:
             raise InputError(f"The penalty must be zero or more, not {self.penalty}.")
         design = self.design(history)
         covariates = design.to_numpy()
-        papers = _Papers(history, self.limits)
+        papers = [
+            _Papers(history.select(rows), covariates[rows], self.limits)
+            for rows in blocks(len(history), BLOCK)
+        ]
+        rate = hawkes.first_guess(history)[0].mean()
         # The β at which one covariate alone would give every citation sets that β's scale.
-        scale = max(papers.own[0].mean(), 0.1) / covariates.mean(axis=0).clip(1 / len(history))
+        scale = max(rate, 0.1) / covariates.mean(axis=0).clip(1 / len(history))
         beta, negligible = scale / len(scale), 1e-4 * scale
-        # The dual needs about penalty / (rho · β) iterations to settle, and a larger rho slows β.
+        # The dual settles in about penalty / (rho · β) iterations. Where it lags, rho doubles.
         rho = max(1.0, self.penalty) / scale
         z, u = beta, np.zeros_like(beta)
         previous, speed, trace = beta, 0, [np.inf]
         # A few papers count as a thousand, and a much-cited one as many: its loss is larger.
-        worth = max(1000, len(history), papers.counts.sum() / 30)
+        worth = max(1000, len(history), np.nansum(history.counts) / 30)
         tolerance = self.tolerance * worth / len(history)
         for _ in range(self.most_iterations):
             # Nesterov's momentum on log β: plain EM crawls when covariates are correlated.
             ahead = beta * np.clip(beta / previous, 0.5, 2) ** (speed / (speed + 3))
-            credit, exposure = papers.expect(covariates @ ahead)
-            triggered = ahead * (credit @ covariates)
-            b = exposure @ covariates + rho * (u - z)
-            previous, beta = beta, np.maximum(_positive_root(rho, b, triggered), FLOOR)
+            credit, exposure = np.sum([part.expect(ahead) for part in papers], axis=0)
+            b = exposure + rho * (u - z)
+            previous, beta = beta, np.maximum(_positive_root(rho, b, credit), FLOOR)
             z = np.maximum(beta + u - self.penalty / rho, 0)
             u = u + beta - z
-            height = papers.step_decays(covariates @ beta)
+            height = sum(part.step_decays(beta) for part in papers)
             trace.append((self.penalty * beta.sum() - height) / len(history))
             speed = speed + 1 if trace[-1] <= trace[-2] else 0
             settled = np.ptp(trace[-PATIENCE:]) < PATIENCE * tolerance
-            if settled and (np.abs(beta - z) < negligible).all():
+            lagging = np.abs(beta - z) >= negligible
+            if settled and lagging.any():
+                rho, u = rho * (1 + lagging), u / (1 + lagging)
+            elif settled:
                 sparse = pd.Series(np.where(z > negligible, z, 0), design.columns)
-                return XiaoFit(history, papers.own, sparse, trace=np.array(trace[1:]))
+                own = np.concatenate([part.own for part in papers], axis=1)
+                return XiaoFit(history, own, sparse, trace=np.array(trace[1:]))
         raise ConvergenceError(
             f"Xiao's model had not converged after {self.most_iterations:,} iterations."
         )
@@ -103,28 +113,30 @@ def _positive_root(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
 class _Papers:
     """The parameters that each paper has to itself, while they are being learned."""
 
-    def __init__(self, history: History, limits: hawkes.Limits) -> None:
+    def __init__(self, history: History, covariates: np.ndarray, limits: hawkes.Limits) -> None:
+        self.covariates = covariates
         self.counts, self.filled, self.known = hawkes.by_age(history)
         self.bounds = limits.array
         self.own = np.clip(hawkes.first_guess(history), *self.bounds.T[..., None])
         self.damping = np.ones(len(history))
         self.kernels = self._kernels(self.own[2:])
 
-    def expect(self, quality: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def expect(self, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """EM's E step, and its M step for α.
 
-        Returns each paper's citations credited to its quality, per unit of quality, and G(w1, T).
+        Returns, for each covariate, the citations credited to it and the sum of s · G(w1, T).
         """
         mass, level = self.kernels[:2]
-        branching = self.own[1]
+        quality, branching = self.covariates @ beta, self.own[1]
         ratio = self.counts / (quality * mass + branching * level + ascent.TINY)
         echoed = branching * np.einsum("tn,tn->n", ratio, level)
         self.own[1] = np.clip(echoed / (level.sum(axis=0) + ascent.TINY), 1e-4, self.bounds[1, 1])
-        return np.einsum("tn,tn->n", ratio, mass), mass.sum(axis=0)
+        credit = np.einsum("tn,tn->n", ratio, mass) @ self.covariates
+        return beta * credit, mass.sum(axis=0) @ self.covariates
 
-    def step_decays(self, quality: np.ndarray) -> float:
+    def step_decays(self, beta: np.ndarray) -> float:
         """One gradient step in w1 and w2, kept where it helps. Returns the log-likelihood."""
-        self.own[0] = quality
+        self.own[0] = self.covariates @ beta
         weights, decays = self.own[:2], self.own[2:]
         mean = np.einsum("kn,ktn->tn", weights, self.kernels[:2])
         slopes = weights[:, None] * self.kernels[2:]

@@ -1,0 +1,56 @@
+"""Which papers lie outside what the forecaster was tested on, and what to tell the user."""
+
+import numpy as np
+import pandas as pd
+
+from citecurve.forecast.history import History
+from citecurve.forecast.regression import examples, features
+from citecurve.forecast.regression.model import Citecurve
+
+OLDEST, BUSIEST, FEWEST_TO_ADAPT, LONGEST = 30, 200, 30, 10
+REASONS = {
+    "no_complete_year": "no complete year. The forecast is that of any new paper",
+    "unknown_years": "years with no count, which add nothing to the totals",
+    "old": f"more than {OLDEST} years of history, which is beyond what was tested",
+    "much_cited": f"over {BUSIEST} citations a year, which is beyond what was tested",
+    "surging": "citations that nearly doubled last year and are far above their past. Few tested "
+    "papers were like that, and the forecast does not assume that the surge goes on",
+}
+
+
+def flags(history: History) -> pd.DataFrame:
+    """One row per paper, and one column for each of REASONS."""
+    level, trends, recent = features.summaries(history)
+    covered = (history.known.cumsum(axis=1) == 0) & (history.earlier[:, None] > 0)
+    leap = (recent[:, 0] >= 20) & (recent[:, 0] > 1.8 * recent[:, 1]) & (trends[:, 0] > 0.5)
+    found = {
+        "no_complete_year": history.ages == 0,
+        "unknown_years": (history.elapsed & ~history.known & ~covered).any(axis=1),
+        "old": history.ages > OLDEST,
+        "much_cited": level > np.log(BUSIEST),
+        "surging": leap & (history.ages > 4),
+    }
+    return pd.DataFrame(found, history.papers.index)
+
+
+def notes(flagged: pd.DataFrame, model: Citecurve, horizon: int) -> tuple[str, ...]:
+    """Sentences on the flagged papers, and on how far adaptation could go."""
+    sentences = [
+        f"{count:,} {'paper has' if count == 1 else 'papers have'} {REASONS[str(reason)]}."
+        for reason, count in flagged.sum().items()
+        if count
+    ]
+    reach = examples.HORIZONS[np.array(model.evidence) >= FEWEST_TO_ADAPT].max(initial=0)
+    rests = "mostly on the shipped parameters, which can be too high or too low for a whole field"
+    if not reach:
+        sentences.append(
+            f"With little or no adaptation to these papers, the forecast rests {rests}."
+        )
+    elif (
+        reach < horizon and np.interp(horizon, examples.HORIZONS, model.evidence) < FEWEST_TO_ADAPT
+    ):
+        years = f"{reach} year{'s' * (reach > 1)}"
+        sentences.append(f"These papers show what happens {years} ahead. Later years rest {rests}.")
+    if horizon > LONGEST:
+        sentences.append(f"Forecasts beyond {LONGEST} years were tested on old papers only.")
+    return tuple(sentences)

@@ -1,0 +1,107 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from citecurve.errors import InputError
+from citecurve.forecast import outlook
+from citecurve.forecast.outlook import forecast
+from citecurve.sources import simulated_histories
+
+ORDER = ["to_date", "lower95", "lower80", "median", "upper80", "upper95"]
+COUNT = st.one_of(st.integers(0, 5), st.integers(0, 100_000), st.just(np.nan))
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def check(table, horizon):
+    values = table[ORDER].to_numpy().reshape(-1, horizon, len(ORDER))
+    assert np.isfinite(values).all()
+    assert (np.diff(values, axis=2) >= 0).all(), "quantiles cross"
+    assert (np.diff(values, axis=1) >= 0).all(), "quantiles fall with time"
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(
+    counts=st.lists(st.lists(COUNT, max_size=25), min_size=1, max_size=4),
+    horizon=st.integers(1, 20),
+    adapt=st.booleans(),
+)
+def test_quantiles_are_ordered_for_any_history(corpus_of, counts, horizon, adapt):
+    result = forecast(corpus_of(*counts), horizon, through=2024, adapt=adapt)
+    assert result.table["to_date"][::horizon].tolist() == [np.nansum(row) for row in counts]
+    check(result.table, horizon)
+    check(result.totals(), horizon)
+
+
+def test_awkward_papers_are_kept_and_flagged(corpus_of):
+    histories = 2 ** np.arange(10), [0] * 8, [], [1, np.nan, 2], [np.nan, np.nan, 3, 4]
+    result = forecast(corpus_of(*histories, earlier_citations=[0, 0, 0, 0, 45]))
+    assert list(result.table) == [
+        "paper_id",
+        "year",
+        "to_date",
+        "median",
+        "lower80",
+        "upper80",
+        "lower95",
+        "upper95",
+    ]
+    doubling, uncited, new, _, lumped = result.table.query("year == 2034").itertuples()
+    assert doubling.upper95 > 4 * doubling.lower95
+    assert uncited.median == 0 and new.upper80 > 0 and lumped.to_date == 52
+    assert [list(row.index[row]) for _, row in result.cautions.iterrows()] == [
+        ["much_cited", "surging"], [], ["no_complete_year"], ["unknown_years"], []
+    ]  # fmt: skip
+    assert any("no complete year" in note for note in result.notes)
+
+
+def test_a_paper_gains_nothing_before_it_appears(corpus_of):
+    table = forecast(corpus_of([1, 2], []).assign(published=[2023, 2027])).table
+    assert table.query("paper_id == 'p1'")["upper95"].gt(0).tolist() == [False] * 2 + [True] * 8
+
+
+@pytest.fixture(scope="module")
+def study():
+    return simulated_histories.xiao("fading", 150)
+
+
+def test_years_after_through_are_not_seen(study):
+    changed = study.citations + 50 * (study.years > 2006)
+    tables = (forecast(c, through=2006).table for c in (study, type(study)(study.papers, changed)))
+    pd.testing.assert_frame_equal(*tables)
+
+
+def test_chunks_and_the_map_change_nothing(study, monkeypatch):
+    def elsewhere(function, jobs):
+        return [function(job) for job in pickle.loads(pickle.dumps(list(jobs)))[::-1]][::-1]
+
+    whole = forecast(study)
+    monkeypatch.setattr(outlook, "CHUNK", 40)
+    pd.testing.assert_frame_equal(forecast(study, map=elsewhere).table, whole.table)
+
+
+def test_totals_count_a_paper_once_in_each_group(corpus_of):
+    result = forecast(corpus_of([10, 20, 30], [1, 2], [5]), 5)
+    groups = pd.Series(["Ada", "Ada", "Ada", "Bo", None], ["p0", "p0", "p1", "p0", "p2"])
+    ada, bo = result.totals(groups).query("year == 2029").itertuples()
+    assert (ada.group, ada.papers, ada.to_date, bo.papers, bo.to_date) == ("Ada", 2, 63, 1, 60)
+    alone = result.table.query("paper_id == 'p0'").iloc[-1]
+    assert bo.median == pytest.approx(alone["median"], rel=0.03)
+    assert bo.upper80 == pytest.approx(alone["upper80"], rel=0.05)
+    assert result.totals()["to_date"].eq(68).all()
+    with pytest.raises(InputError, match="no paper"):
+        result.totals(pd.Series({"absent": "Ada"}))
+
+
+@pytest.mark.parametrize("horizon", [0, 21, 2.5])
+def test_a_bad_horizon_is_refused(study, horizon):
+    with pytest.raises(InputError, match="horizon"):
+        forecast(study, horizon)
+
+
+def test_no_papers_are_refused(study):
+    with pytest.raises(InputError, match="papers"):
+        forecast(study.select(np.zeros(len(study), dtype=bool)))
