@@ -187,9 +187,10 @@ run.claims(
             "Xiao 2016",
             "The EM algorithm always converges",
             "yes",
-            "yes",
+            f"in {len(traces['xiao']):,} iterations",
             bool(np.ptp(traces["xiao"][-10:]) < 1e-4),
             "A fit that does not converge raises an error, in this and every later notebook.",
+            error=50,
         ),
         Claim(
             "Xiao 2016",

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 35
+#     seconds: 45
 #     sources: [mag-sample, flora, vispubdata]
 #     tiny: {corpora: [mag-sample], windows: [7]}
 #   kernelspec:
@@ -22,7 +22,7 @@
 
 # %% tags=["parameters"]
 data: str = "published"  # or "simulated"
-quick: bool = False  # a sample of each corpus
+quick: bool = False  # a sample of the first corpus only
 seed: int = 0  # for sampling and simulation
 corpora: list[str] = ["mag-sample", "flora", "vispubdata"]
 windows: list[int] = [10, 7]  # years observed
@@ -44,7 +44,7 @@ from citecurve.sources import histories
 run = notebook.start("12_xiao_accuracy", data, quick)
 evaluate = cached(evaluation.evaluate)
 problems, parts = {}, []
-for name in corpora:
+for name in corpora[: 1 if quick else None]:
     corpus = histories.load(name, run.simulated, quick, seed)
     for window in windows:
         task = cached(tasks.by_age)(corpus, window, horizon, histories.early_threshold(corpus))

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 110
+#     seconds: 130
 #     sources: [mag-sample, flora, vispubdata]
 #     tiny: {corpora: [flora], windows: [7]}
 #   kernelspec:
@@ -26,7 +26,7 @@
 
 # %% tags=["parameters"]
 data: str = "published"  # or "simulated"
-quick: bool = False  # a sample of each corpus, the first window, and two folds
+quick: bool = False  # a sample of the first corpus, the first window, and two folds
 seed: int = 0  # for sampling and simulation
 corpora: list[str] = ["mag-sample", "flora", "vispubdata"]
 windows: list[int] = [10, 7]  # years observed
@@ -49,7 +49,9 @@ from citecurve.sources import histories
 run = notebook.start("31_forecaster_comparison", data, quick)
 evaluate, folds = cached(evaluation.evaluate), 2 if quick else 5
 loaded = [histories.load(name, run.simulated, quick, seed) for name in histories.NAMES]
-chosen = [histories.load(name, run.simulated, quick, seed) for name in corpora]
+chosen = [
+    histories.load(name, run.simulated, quick, seed) for name in corpora[: 1 if quick else None]
+]
 rivals = {"lightgbm": boosting.LightGBM()} if find_spec("lightgbm") else {}
 if not rivals:
     notebook.say("LightGBM is not installed, so it is left out.")

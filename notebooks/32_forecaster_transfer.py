@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 50
+#     seconds: 60
 #     sources: [mag-sample, flora, vispubdata, raff2022]
 #     tiny: {corpora: [flora], windows: [7]}
 #   kernelspec:
@@ -19,7 +19,7 @@
 
 # %% tags=["parameters"]
 data: str = "published"  # or "simulated"
-quick: bool = False  # a sample of each corpus, one cut, the first window, and two folds
+quick: bool = False  # a sample of the first corpus, one cut, one window, and two folds
 seed: int = 0  # for sampling and simulation
 corpora: list[str] = ["mag-sample", "flora", "vispubdata"]
 windows: list[int] = [10, 7]  # years observed; a cut scores every age between them
@@ -39,7 +39,9 @@ from citecurve.sources import histories, raff2022
 run = notebook.start("32_forecaster_transfer", data, quick)
 evaluate, folds = cached(evaluation.evaluate), 2 if quick else 5
 loaded = [histories.load(name, run.simulated, quick, seed) for name in histories.NAMES]
-chosen = [histories.load(name, run.simulated, quick, seed) for name in corpora]
+chosen = [
+    histories.load(name, run.simulated, quick, seed) for name in corpora[: 1 if quick else None]
+]
 rivals = {name: baselines.tuned()[name] for name in ("recent-rate", "rpp-prior")}
 
 

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 35
+#     seconds: 50
 #     sources: [mag-sample, flora, vispubdata]
 #     tiny: {corpora: [vispubdata]}
 #   kernelspec:
@@ -23,7 +23,7 @@
 
 # %% tags=["parameters"]
 data: str = "published"  # or "simulated"
-quick: bool = False  # a sample of each corpus, and fewer ages
+quick: bool = False  # a sample of the last corpus, and fewer ages
 seed: int = 0  # for sampling and simulation
 corpora: list[str] = ["mag-sample", "flora", "vispubdata"]
 observed: list[int] = [1, 2, 3, 4, 5, 6, 10, 20, 28]  # the ages to forecast from
@@ -49,13 +49,13 @@ loaded = [
     for name in histories.NAMES
 ]
 parts, distant = [], []
-for name in corpora:
+for name in corpora[-1:] if quick else corpora:
     corpus = replace(histories.load(name, run.simulated, quick, seed), graph=None)
     base = cached(trials.pretrain_without)(loaded, corpus.name)
     models = {"recent-rate": RecentRate(), "citecurve-unadapted": model.Unadapted(base)}
     models |= baselines.truth(corpus) | {"citecurve": base}
     others = [other for other in loaded if other.name != corpus.name]
-    for age in observed[:: 3 if quick else 1]:
+    for age in observed[:: 4 if quick else 1]:
         if tasks.scorable(corpus, np.full(len(corpus), age), ahead).sum() >= 30:
             task = tasks.by_age(corpus, age, ahead)
             parts.append(evaluate(task, models, 2, seed).assign(panel=corpus.name))

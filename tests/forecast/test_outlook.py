@@ -105,3 +105,9 @@ def test_a_bad_horizon_is_refused(study, horizon):
 def test_no_papers_are_refused(study):
     with pytest.raises(InputError, match="papers"):
         forecast(study.select(np.zeros(len(study), dtype=bool)))
+
+
+def test_the_notes_say_how_far_adaptation_reached(corpus_of, study):
+    assert "no adaptation" in forecast(corpus_of([1, 2, 3])).notes[-1]
+    assert "3 years ahead" in forecast(corpus_of(*[[1, 2, 3, 2, 1]] * 40)).notes[-1]
+    assert not any("shipped" in note for note in forecast(study).notes)

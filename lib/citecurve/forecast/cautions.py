@@ -40,7 +40,7 @@ def notes(flagged: pd.DataFrame, model: Citecurve, horizon: int) -> tuple[str, .
         for reason, count in flagged.sum().items()
         if count
     ]
-    reach = examples.HORIZONS[np.array(model.evidence) >= FEWEST_TO_ADAPT].max(initial=0)
+    reach = int(examples.HORIZONS[np.array(model.evidence) >= FEWEST_TO_ADAPT].max(initial=0))
     rests = "mostly on the shipped parameters, which can be too high or too low for a whole field"
     if not reach:
         sentences.append(

@@ -8,7 +8,7 @@ from citecurve.sources import flora, mag_sample, simulated_histories, vispubdata
 
 # Each public corpus, and the simulated study that stands in for it.
 NAMES = {"mag-sample": "fading", "flora": "lasting", "vispubdata": "sparse"}
-QUICK_PAPERS = 800
+QUICK_PAPERS = 600
 
 
 def load(name: str, simulated: bool = False, quick: bool = False, seed: int = 0) -> Corpus:
