@@ -37,5 +37,6 @@ $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'Python 3.11 or later is needed.')"
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint requirements.txt uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --requirements requirements.txt --editable .
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
+		--requirements requirements.txt --editable .
 	touch $@

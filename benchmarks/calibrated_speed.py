@@ -62,12 +62,12 @@ def gradient_seconds(papers, repeats=200):
     from numpyro.infer.util import potential_energy
 
     from citecurve.effects.calibrated.target import target
-    from citecurve.effects.nuts import OPTIONS
+    from citecurve.effects.nuts import VECTORISED
 
     own = target(arranged("flora", papers))
     inputs = own.inputs()
     energy = jax.grad(lambda z, data: potential_energy(own.model, (data, own.static), {}, z))
-    gradient = jax.jit(energy, compiler_options=OPTIONS)
+    gradient = jax.jit(energy, compiler_options=VECTORISED)
     jax.block_until_ready(gradient(inputs.centre, inputs.data))
     start = time.process_time()
     for _ in range(repeats):

@@ -1,9 +1,10 @@
 # ---
 # jupyter:
 #   citecurve:
+#     inputs: [benchmarks/results/calibration*]
 #     seconds: 25
 #     sources: [raff2022]
-#     tiny: {draws: 20, warmup: 20}
+#     tiny: {trial_draws: 20, trial_warmup: 20}
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -26,8 +27,8 @@ shuffles: int = 200
 planted: int = 200
 simulations: int = 200
 published_shuffles: int = 40
-draws: int = 500  # in each repeat's one chain
-warmup: int = 200
+trial_draws: int = 500  # in each repeat's one chain
+trial_warmup: int = 200
 seed: int = 0
 
 # %%
@@ -69,11 +70,14 @@ answer = notebook.placeholder()
 
 # %%
 repeats = [shuffles, planted, simulations, published_shuffles]
-plan = calibration.Plan(dataset, years, *repeats, draws=draws, warmup=warmup, seed=seed)
+if run.simulated and not rerun:
+    repeats = [-(-count // 10) for count in repeats]
+    say("On simulated data, a tenth of the repeats are run unless `rerun` is set.")
+plan = calibration.Plan(dataset, years, *repeats, draws=trial_draws, warmup=trial_warmup, seed=seed)
 stored_plan, results = calibration.stored()
 if rerun or run.simulated or plan != stored_plan:
     if quick:
-        plan = replace(plan, **dict.fromkeys(calibration.STUDIES, 1), draws=min(draws, 100))
+        plan = replace(plan, **dict.fromkeys(calibration.STUDIES, 1), draws=min(plan.draws, 100))
     corpus = studies.load_complete(dataset, data)
     results = {name: pd.concat(calibration.study(name, corpus, plan)) for name in results}
 else:

@@ -1,6 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
+#     extras: [lightgbm]
 #     seconds: 130
 #     sources: [mag-sample, flora, vispubdata]
 #     tiny: {corpora: [flora], windows: [7]}

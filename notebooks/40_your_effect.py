@@ -1,6 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
+#     inputs: [data/examples/studies.csv]
 #     seconds: 25
 #     sources: []
 #     tiny: {draws: 20, warmup: 20, shuffles: 2}

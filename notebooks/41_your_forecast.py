@@ -1,6 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
+#     inputs: [data/examples/author.csv]
 #     seconds: 8
 #     sources: []
 #   kernelspec:

@@ -1,6 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
+#     inputs: [data/examples/studies.csv]
 #     seconds: 20
 #     sources: []
 #     tiny: {window: 3, horizon: 2}

@@ -71,7 +71,7 @@ def _content(value: Any) -> Any:
     if is_dataclass(value):
         return _code(type(value)), [_content(getattr(value, f.name)) for f in fields(value)]
     if isinstance(value, pd.DataFrame | pd.Series):
-        return value.to_csv()
+        return value.to_csv(), [repr(kind) for kind in pd.DataFrame(value).dtypes]
     if isinstance(value, dict):
         return [(name, _content(item)) for name, item in value.items()]
     if isinstance(value, list | tuple):

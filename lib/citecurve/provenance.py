@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import platform
+import threading
 from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
@@ -22,6 +23,8 @@ LIBRARIES = (
     "nutpie",
     "lightgbm",
 )
+# Python 3.11 can fail when two threads parse at once.
+_PARSING = threading.Lock()
 
 
 @cache
@@ -41,7 +44,9 @@ def text_hash(text: str) -> str:
 def imports(source: str) -> set[str]:
     """Every dotted name that `source` imports, at any depth."""
     names = set()
-    for node in ast.walk(ast.parse(source)):
+    with _PARSING:
+        tree = ast.parse(source)
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
@@ -50,14 +55,17 @@ def imports(source: str) -> set[str]:
 
 
 def code_hashes(modules: Iterable[str]) -> dict[str, str]:
-    """Hashes of those citecurve modules, and of all that they import in turn."""
+    """Hashes of those citecurve modules, with the files they read and all that they import."""
     hashes: dict[str, str] = {}
     waiting = set(modules)
     while waiting:
         name = waiting.pop()
         if name not in hashes and (path := _file(name)):
             source = path.read_text(encoding="utf-8")
-            hashes[name] = text_hash(source)
+            beside = [p for p in sorted(path.parent.glob("*.json")) if f'"{p.name}"' in source]
+            hashes[name] = text_hash(
+                source + "".join(p.read_text(encoding="utf-8") for p in beside)
+            )
             waiting |= imports(source)
     return dict(sorted(hashes.items()))
 

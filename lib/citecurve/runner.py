@@ -4,9 +4,11 @@ import json
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Any
 
+import joblib
 import nbformat
 import pooch
 from tqdm import tqdm
@@ -16,6 +18,9 @@ from citecurve.errors import DownloadError, InputError
 from citecurve.running import kernel, outputs
 from citecurve.running.source import Source, find, suggestion
 from citecurve.sources import download
+
+# Start-up and compilation use one core, so a second notebook fills the gaps. More cost memory.
+AT_ONCE = 2
 
 
 def run(
@@ -31,12 +36,21 @@ def run(
 
     seconds = sum(source.header["seconds"] for source in notebooks)
     bar = kernel.progress(seconds)
+    pool = ThreadPoolExecutor(min(AT_ONCE, joblib.cpu_count()))
     with tempfile.TemporaryDirectory(prefix="citecurve-") as scratch, bar:
         stages = {source.name: Path(scratch, source.name) for source in notebooks}
-        for number, source in enumerate(notebooks, 1):
-            bar.set_description_str(f"[{number}/{len(notebooks)}] {source.name}")
-            _stage(source, changes[source.name], stages[source.name], bar)
-        outputs.publish(stages, folder, complete=len(notebooks) == len(find()) and not names)
+        try:
+            with kernel.together():
+                jobs = [
+                    pool.submit(_stage, s, changes[s.name], stages[s.name], bar) for s in notebooks
+                ]
+                for job in as_completed(jobs):
+                    job.result()
+            # In a thread, so that Ctrl-C cannot stop it halfway.
+            complete = not names and len(notebooks) == len(find())
+            pool.submit(outputs.publish, stages, folder, complete).result()
+        finally:
+            pool.shutdown(cancel_futures=True)
         bar.n = seconds
     return folder
 
@@ -108,6 +122,7 @@ def _folder(
 
 
 def _stage(source: Source, changes: Mapping[str, Any], stage: Path, bar: tqdm) -> None:
+    bar.set_description_str(source.name)
     code = source.fingerprint()
     executed = kernel.execute(
         source,

@@ -1,3 +1,6 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import jax.numpy as jnp
 import numpy as np
 import numpyro
@@ -72,3 +75,20 @@ def test_raffs_model_recovers_known_effects():
     truth = found["term"].map(simulated.effects("SC+M"))
     assert ((found["mean"] - truth).abs() < 3 * found["sd"]).all()
     assert found["sd"].max() < 0.15
+
+
+def test_models_that_are_traced_at_the_same_time_do_not_mix():
+    def slow(hint, _):
+        x = informed_normal("x", 1.0, 2.0, *hint)
+        time.sleep(0.05)
+        numpyro.sample("y", dist.Normal(x, 0.5), obs=3.0)
+
+    def mean(number):
+        target = Target(slow, number, (3.0, 4.0), {"x_score": (0.0, 1.0)})
+        return sampling.sample(target, Sampling(50, 50, 1, strict=False), only_x).summary["mean"][
+            "x"
+        ]
+
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(mean, range(2))
+    assert first == second == pytest.approx(12.25 / 4.25, abs=0.4)

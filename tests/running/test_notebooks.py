@@ -11,7 +11,7 @@ from citecurve.running import source
 def test_notebook_runs(notebook, tmp_path, monkeypatch):
     monkeypatch.setenv("CITECURVE_MIRROR", str(tmp_path / "no published data"))
     monkeypatch.setenv("CITECURVE_CACHE", str(tmp_path / "cache"))
-    tiny = {name: str(value) for name, value in notebook.header.get("tiny", {}).items()}
+    tiny = {name: str(value).strip("[]") for name, value in notebook.header.get("tiny", {}).items()}
     folder = runner.run(
         [notebook.name], tiny | {"data": "simulated", "quick": "true"}, tmp_path / "out"
     )

@@ -10,7 +10,6 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 from jax import Array
-from numpyro.infer.util import potential_energy
 
 from citecurve.effects import sampling
 from citecurve.effects.nuts import OPTIONS, Draws, Kernel, Target
@@ -47,11 +46,9 @@ def log_densities(target: Target, twin: "pm.Model", points: int, seed: int) -> p
 
     @partial(jax.jit, compiler_options=OPTIONS)
     def density(z: Array) -> tuple[Array, dict[str, Array]]:
-        sites = kernel.sites(inputs, z)
-        energy = potential_energy(target.model, (inputs.data, target.static), {}, sites)
         stretch = jnp.linalg.slogdet(jax.jacrev(natural)(z))[1]
         scale = sum(jnp.log(value).sum() for value in inputs.scale.values())
-        return scale - energy - stretch, kernel.values(inputs, z)
+        return scale - kernel.energy(inputs, z) - stretch, kernel.values(inputs, z)
 
     # Starting values play no part here, and PyMC cannot rewrite a model that has them.
     twin.rvs_to_initial_values = dict.fromkeys(twin.free_RVs)

@@ -24,9 +24,15 @@ Draws = dict[str, np.ndarray]
 
 # Python regains control, for Ctrl-C, after this many transitions.
 BLOCK = 25
+# NumPyro keeps one stack of handlers for all threads, so models are traced one at a time.
+TRACING = threading.RLock()
 UNKNOWN_ENERGY = 1e13
-# XLA's older code generator compiles these models in under half the time, to code as fast.
-OPTIONS = {"xla_cpu_use_fusion_emitters": False, "xla_cpu_prefer_vector_width": 512}
+# XLA's older code generator compiles in half the time, but does not vectorise `fast_log`.
+# The newer one pays from about this many logarithms in a gradient.
+MANY_LOGS = 30_000
+ON_CPU = jax.default_backend() == "cpu"
+VECTORISED = {"xla_cpu_prefer_vector_width": 512} if ON_CPU else {}
+OPTIONS = VECTORISED | {"xla_cpu_use_fusion_emitters": False} if ON_CPU else {}
 
 
 class Inputs(NamedTuple):
@@ -47,6 +53,7 @@ class Inputs(NamedTuple):
 class Target:
     """A posterior to sample: `model(data, static)`. Data of the same shapes compiles once.
 
+    logs: roughly how many logarithms a gradient takes.
     adapt: learn the scales during warm-up, and do not take them as given.
     dropped: sites that are too large to keep.
     """
@@ -55,6 +62,7 @@ class Target:
     static: Hashable
     data: Any
     coordinates: Coordinates
+    logs: int = 0
     adapt: bool = True
     dropped: frozenset[str] = field(default_factory=frozenset)
 
@@ -70,6 +78,7 @@ class Chain:
 
     def __init__(self, target: Target, warmup: int, seed: Sequence[int], acceptance: float) -> None:
         self.warmup = warmup
+        self.advance = _advance_large if target.logs > MANY_LOGS else _advance_small
         self.blocks: list[Draws] = []
         self.kernel = Kernel(target.model, target.static, warmup, target.adapt, target.dropped)
         self.inputs = target.inputs(acceptance)
@@ -80,7 +89,7 @@ class Chain:
     def run(self, draws: int, stop: threading.Event) -> Draws:
         """The first `draws` draws after warm-up."""
         while len(self.blocks) * BLOCK < self.warmup + draws and not stop.is_set():
-            self.state, block = _advance(self.kernel, self.inputs, self.state)
+            self.state, block = self.advance(self.kernel, self.inputs, self.state)
             self.blocks.append(jax.device_get(block))
         kept = slice(self.warmup, self.warmup + draws)
         return {
@@ -104,14 +113,18 @@ class Kernel:
         scores = ravel_pytree(centre)[1](z)
         return {name: centre[name] + scale[name] * scores[name] for name in centre}
 
+    def energy(self, inputs: Inputs, z: Array) -> Array:
+        """The negative log density of the unconstrained sites at `z`."""
+        with TRACING:
+            return potential_energy(
+                self.model, (inputs.data, self.static), {}, self.sites(inputs, z)
+            )
+
     def build(
         self, inputs: Inputs, start: ParamInfo, key: Array
     ) -> tuple[HMCState, Callable[..., HMCState]]:
         """NumPyro's first state, and its transition."""
-        arguments = (inputs.data, self.static)
-        begin, step = hmc(
-            lambda z: potential_energy(self.model, arguments, {}, self.sites(inputs, z))
-        )
+        begin, step = hmc(partial(self.energy, inputs))
         options = {"adapt_mass_matrix": self.adapt, "target_accept_prob": inputs.acceptance}
         state = begin(start, self.warmup, 0.02, max_tree_depth=(7, 10), rng_key=key, **options)
         return state, step
@@ -119,7 +132,10 @@ class Kernel:
     def values(self, inputs: Inputs, z: Array) -> dict[str, Array]:
         """The model's sample and deterministic sites at `z`."""
         model = handlers.seed(self.model, 0)
-        values = constrain_fn(model, (inputs.data, self.static), {}, self.sites(inputs, z), True)
+        with TRACING:
+            values = constrain_fn(
+                model, (inputs.data, self.static), {}, self.sites(inputs, z), True
+            )
         return {name: value for name, value in values.items() if name not in self.dropped}
 
 
@@ -131,7 +147,6 @@ def _begin(kernel: Kernel, inputs: Inputs, z: Array, seed: Array) -> HMCState:
     return kernel.build(inputs, start, jax.random.key(seed))[0]
 
 
-@partial(jax.jit, static_argnums=0, compiler_options=OPTIONS)
 def _advance(kernel: Kernel, inputs: Inputs, state: HMCState) -> tuple[HMCState, dict[str, Array]]:
     _, step = kernel.build(
         inputs, ParamInfo(state.z, state.potential_energy, state.z_grad), state.rng_key
@@ -143,3 +158,7 @@ def _advance(kernel: Kernel, inputs: Inputs, state: HMCState) -> tuple[HMCState,
         return state, kernel.values(inputs, state.z) | counts
 
     return jax.lax.scan(transition, state, length=BLOCK)
+
+
+_advance_small = jax.jit(_advance, static_argnums=0, compiler_options=OPTIONS)
+_advance_large = jax.jit(_advance, static_argnums=0, compiler_options=VECTORISED)

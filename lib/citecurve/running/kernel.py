@@ -2,8 +2,11 @@
 
 import logging
 import os
+import signal
 import sys
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +21,19 @@ from tqdm import tqdm
 
 from citecurve.errors import NotebookError
 from citecurve.running.source import Source
+
+_stopping = threading.Event()
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """Around notebooks that run in threads: an error or Ctrl-C here ends all their kernels."""
+    _stopping.clear()
+    try:
+        yield
+    except BaseException:
+        _stopping.set()
+        raise
 
 
 def progress(total: float) -> tqdm:
@@ -54,8 +70,19 @@ def execute(
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             # With no folders to search, `python3` is this interpreter and not a user's kernel.
             self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
-            environment = os.environ | {"CITECURVE_OUT": str(folder.resolve())}
+            # Chains and notebooks already fill the cores, and idle BLAS threads would spin on them.
+            environment = {
+                "OPENBLAS_NUM_THREADS": "1",
+                **os.environ,
+                "CITECURVE_OUT": str(folder.resolve()),
+            }
             await super().start_kernel(**options | {"env": environment})
+
+        async def is_alive(self) -> bool:  # type: ignore[override]
+            # papermill asks this every second while a cell runs.
+            if _stopping.is_set() and self.has_kernel:
+                await self.signal_kernel(signal.SIGTERM)
+            return await super().is_alive()
 
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     try:
@@ -68,6 +95,7 @@ def execute(
             kernel_manager_class=OwnKernel,
             on_cell_start=note_start,
             record_timing=False,
+            shutdown_kernel="immediate",
             extra_arguments=["--log-level=ERROR", "--HistoryManager.enabled=False"],
         )
     except (papermill.PapermillExecutionError, DeadKernelError) as error:

@@ -31,7 +31,7 @@ def write(
     threading.Thread(target=importlib.import_module, args=["nbconvert"]).start()
     with tempfile.TemporaryDirectory(prefix="citecurve-") as scratch:
         stage = Path(scratch)
-        with kernel.progress(1) as bar:
+        with kernel.together(), kernel.progress(1) as bar:
             bar.set_description_str(source.name.rpartition("_")[2])
             executed = kernel.execute(source, parameters, stage, on_cell=bar.update)
         (stage / "report.ipynb").write_bytes(nbformat.writes(executed).encode())

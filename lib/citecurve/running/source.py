@@ -81,9 +81,12 @@ class Source:
 
     @cached_property
     def header(self) -> dict[str, Any]:
-        return {"sources": [], "extras": [], "seconds": 10} | self.notebook().metadata.get(
-            "citecurve", {}
-        )
+        return {
+            "sources": [],
+            "extras": [],
+            "inputs": [],
+            "seconds": 10,
+        } | self.notebook().metadata.get("citecurve", {})
 
     def missing_extras(self) -> list[str]:
         """The optional libraries that it needs, and that are not installed."""
@@ -110,9 +113,14 @@ class Source:
         }
 
     def fingerprint(self) -> dict[str, str]:
-        """Hashes of this source and of the library code that it runs."""
+        """Hashes of this source, of our own files that it reads, and of the code that it runs."""
         code = provenance.code_hashes(provenance.imports(self.text))
-        return {self.path.name: provenance.text_hash(self.text), **code}
+        root = paths.DATA.parent
+        files = [
+            self.path,
+            *(p for pattern in self.header["inputs"] for p in sorted(root.glob(pattern))),
+        ]
+        return {p.name: provenance.text_hash(p.read_text(encoding="utf-8")) for p in files} | code
 
 
 def find(names: Sequence[str] = ()) -> list[Source]:

@@ -42,7 +42,7 @@ def sweep(
     # A table of a quick or simulated run must not pass for a result.
     kind = {key: settings[key] for key in ("data", "quick") if key in changes[0]}
     found = defaultdict(list)
-    with kernel.progress(size) as bar:
+    with kernel.together(), kernel.progress(size) as bar:
         for point, tables in zip(
             points, parallel_map(partial(_tables, known), changes), strict=True
         ):

@@ -14,7 +14,7 @@ from citecurve.effects.calibrated.design import Design
 from citecurve.effects.calibrated.fit import Fit
 from citecurve.effects.calibrated.target import WATCHED, target, watched
 from citecurve.effects.counts import log_coefficient
-from citecurve.effects.nuts import OPTIONS, Draws
+from citecurve.effects.nuts import OPTIONS, TRACING, Draws
 from citecurve.errors import InputError
 
 # In standard deviations of a paper's rough posterior.
@@ -75,7 +75,8 @@ def held_out_density(fit: Fit, counts: np.ndarray, rows: np.ndarray, draws: int)
 
 @partial(jax.jit, static_argnums=1, compiler_options=OPTIONS)
 def _prior_sites(data: model.Data, sizes: tuple[int, ...], key: Array) -> dict[str, Array]:
-    trace = handlers.trace(handlers.seed(model.calibrated, key)).get_trace(data, sizes)
+    with TRACING:
+        trace = handlers.trace(handlers.seed(model.calibrated, key)).get_trace(data, sizes)
     return {name: site["value"] for name, site in trace.items()}
 
 

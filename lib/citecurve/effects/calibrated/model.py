@@ -112,8 +112,8 @@ def _papers(
         level_mean += own[codes]
     level = informed_normal("level", level_mean + tilt, spread[0], estimate, of_height)
 
-    deterministic("watched_lines", jnp.stack([level, trend], -1)[data.watched])
-    deterministic("watched_means", jnp.stack([level_mean, trend_mean], -1)[data.watched])
+    for name, pair in {"lines": [level, trend], "means": [level_mean, trend_mean]}.items():
+        deterministic(f"watched_{name}", jnp.stack(pair, -1, dtype=jnp.float32)[data.watched])
     return level - scale + profile
 
 

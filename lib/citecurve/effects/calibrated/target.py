@@ -74,7 +74,7 @@ def target(design: Design) -> Target:
         "log_concentration": (np.full(2, np.log(rough.concentration)), (cells / 30 + 1) ** -0.5),
     }
     dropped = frozenset([*by_paper, *(f"{name}_score" for name in scores)])
-    return Target(model.calibrated, sizes, data, coordinates, dropped=dropped)
+    return Target(model.calibrated, sizes, data, coordinates, counts.size, dropped=dropped)
 
 
 def watched(papers: int) -> np.ndarray:

@@ -11,6 +11,7 @@ from citecurve.errors import InputError
 MOST_STYLES = 200
 MOST_YEARS = 20
 MOST_PAPERS = 5_000
+MOST_TERMS = 50
 SCHOLAR_YEARS = 8
 
 
@@ -50,8 +51,10 @@ class Design:
     def __post_init__(self) -> None:
         if len(set(self.replicated)) < 2:
             raise InputError("All papers have the same outcome, so there is nothing to compare.")
-        if len(self.counts) > MOST_PAPERS:
-            raise InputError(f"Raff's model takes at most {MOST_PAPERS:,} papers.")
+        if len(self.counts) > MOST_PAPERS or len(self.terms) > MOST_TERMS:
+            raise InputError(
+                f"Raff's model takes at most {MOST_PAPERS:,} papers and {MOST_TERMS} fields."
+            )
         if not 2 <= self.counts.shape[1] <= MOST_YEARS:
             raise InputError(
                 f"Raff's model takes 2 to {MOST_YEARS} years, not {self.counts.shape[1]}."

@@ -70,7 +70,9 @@ def target(design: Design, priors: Priors) -> Target:
         "phi": (0.0, 2.2 / np.sqrt(np.isfinite(design.counts).sum() + 10)),
     }
     data = Data(likelihood.histories(design.counts), papers, levels)
-    return Target(marginal, priors, data, coordinates, adapt=False)
+    rates = len(design.counts) if level_of is None else level_of.shape[1]
+    logs = rates * design.counts.shape[1] * priors.styles
+    return Target(marginal, priors, data, coordinates, logs, adapt=False)
 
 
 def _fields(design: Design, rough: np.ndarray) -> tuple[Fields, np.ndarray, Coordinates]:
