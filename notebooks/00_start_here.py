@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 15
+#     seconds: 12
 #     sources: [raff2022]
 #     tiny: {draws: 20, warmup: 20}
 #   kernelspec:
@@ -41,7 +41,7 @@ from citecurve.effects import diagnostics
 from citecurve.effects.calibrated import fit
 from citecurve.effects.calibrated.design import Question
 from citecurve.effects.sampling import Sampling
-from citecurve.figures import effects, outlook
+from citecurve.figures import effects, forecasts
 from citecurve.notebook import say
 from citecurve.sources import studies
 
@@ -88,13 +88,11 @@ say(
 )
 
 # %%
-panels = {}
-for rank in (0.25, 0.5, 0.75):
-    row = np.argsort(last["to_date"].to_numpy(), kind="stable")[int(rank * len(cohort))]
-    past = outlooks.so_far(cohort.select([row]), result.through)
-    future = result.table.iloc[row * ahead : (row + 1) * ahead]
-    panels[f"In the end: {actual[row]:,.0f}"] = (past, future)
-run.figure("start_forecasts", outlook.fans(panels), "Papers at the quartiles of early citations.")
+order = np.argsort(last["to_date"].to_numpy(), kind="stable")
+shares = {"Lower quartile": 0.25, "Median": 0.5, "Upper quartile": 0.75}
+titles = {order[int(share * len(order))]: title for title, share in shares.items()}
+figure = forecasts.fans(*outlooks.fan_tables(cohort, result, titles))
+run.figure("start_forecasts", figure, "Three papers, chosen by their early citations.")
 
 # %% [markdown]
 # ## Where next

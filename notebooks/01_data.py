@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 10
+#     seconds: 4
 #     sources: [raff2022]
 #   kernelspec:
 #     display_name: Python 3

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 10
+#     seconds: 7
 #     sources: [raff2022]
 #   kernelspec:
 #     display_name: Python 3

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 15
+#     seconds: 20
 #     sources: [raff2022]
 #     tiny: {styles: 5, prior_draws: 20}
 #   kernelspec:
@@ -29,8 +29,6 @@ seed: int = 0
 
 # %%
 import inspect
-
-from numpyro.infer.inspect import get_model_relations
 
 from citecurve import notebook
 from citecurve.effects import predictive
@@ -71,6 +69,8 @@ say("```python\n" + "\n\n".join(inspect.getsource(part) for part in parts) + "``
 # The arrows are read from the function above.
 
 # %%
+from numpyro.infer.inspect import get_model_relations
+
 science = design.as_published(studies.load("SC+M", data), years)
 relations = get_model_relations(lambda: model.algorithm1(science, priors))
 caption = "Figure 3. The science model. The shaded node is observed, and the dashed one is derived."
@@ -90,7 +90,7 @@ statistics = predictive.statistics(papers.counts, replicas)
 notebook.show(statistics)
 answer(
     f"The model explains {len(papers.counts)} histories by {len(papers.terms)} effects and a pool "
-    f"of {styles} styles, with no level of a paper's own. Its priors are wide: their 95% range "
+    f"of {styles} styles, with no level of a paper's own. The prior's 95% range "
     f"holds {statistics['inside'].sum()} of {len(statistics)} observed statistics."
 )
 
@@ -112,8 +112,9 @@ answer(
 #
 # ## What this does not show
 #
-# Wide priors do not make a model right. Papers of one field and outcome share a level here, so a
-# style has to absorb whatever else makes one paper more cited than another.
+# A prior that covers the data does not make a model right. Papers of one field and outcome share
+# a level here, so a style has to absorb whatever else makes one paper more cited
+# than another.
 
 # %%
 run.finish()

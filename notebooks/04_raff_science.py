@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 130
+#     seconds: 270
 #     sources: [raff2022]
 #     tiny: {styles: 4, draws: 20, warmup: 20, datasets: SC+M}
 #   kernelspec:

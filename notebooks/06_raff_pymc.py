@@ -2,7 +2,7 @@
 # jupyter:
 #   citecurve:
 #     extras: [pymc]
-#     seconds: 150
+#     seconds: 185
 #     sources: [raff2022]
 #     tiny: {styles: 3, years: 4, points: 2}
 #   kernelspec:

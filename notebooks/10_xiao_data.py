@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 8
+#     seconds: 7
 #     sources: [mag-sample, flora, vispubdata]
 #   kernelspec:
 #     display_name: Python 3

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 15
+#     seconds: 6
 #     sources: [mag-sample, flora, vispubdata]
 #   kernelspec:
 #     display_name: Python 3

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 45
+#     seconds: 50
 #     sources: [mag-sample, flora, vispubdata]
 #     tiny: {corpora: [mag-sample], windows: [7]}
 #   kernelspec:

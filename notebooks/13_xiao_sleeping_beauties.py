@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 15
+#     seconds: 12
 #     sources: [mag-sample, flora, vispubdata]
 #     tiny: {corpora: [mag-sample]}
 #   kernelspec:

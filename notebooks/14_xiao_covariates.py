@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 30
+#     seconds: 15
 #     sources: [vispubdata]
 #     tiny: {resamples: 2}
 #   kernelspec:

@@ -2,7 +2,7 @@
 # jupyter:
 #   citecurve:
 #     inputs: [benchmarks/results/calibration*]
-#     seconds: 25
+#     seconds: 7
 #     sources: [raff2022]
 #     tiny: {trial_draws: 20, trial_warmup: 20}
 #   kernelspec:
@@ -113,7 +113,7 @@ run.figure("trust_shuffles", figures.shuffles(same), caption)
 overall = results["shuffles"].query("group == 'all'")
 width = (overall["upper"] - overall["lower"]).mean() / overall["regression_width"].mean()
 say(
-    f"Honesty need not cost precision. The calibrated overall interval is {width:.2f}× as wide as "
+    f"The calibrated overall interval is {width:.2f}× as wide as "
     "that of a regression of log totals on outcome and field."
 )
 
@@ -143,9 +143,9 @@ headline = {
 }
 run.save("trust_summary", pd.DataFrame(headline.items(), columns=["measure", "value"]))
 answer(
-    f"The published model shows an effect in {rate['Published', 'by group']:.0%} of its fields' "
+    f"The published model shows an effect in {rate['Published', 'by group']:.1%} of its fields' "
     f"intervals on shuffled outcomes, and the calibrated model in "
-    f"{rate['Calibrated', 'by group']:.0%}. The calibrated overall interval covers a planted "
+    f"{rate['Calibrated', 'by group']:.1%}. The calibrated overall interval covers a planted "
     f"effect {covered['overall']:.0%} of the time."
 )
 

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 150
+#     seconds: 400
 #     sources: [raff2022]
 #     tiny: {styles: 4, draws: 20, warmup: 20}
 #   kernelspec:
@@ -119,10 +119,10 @@ alike |= {f"{name} (per SD)": beta[name] * ml[name].std() for name in traits if 
 for venue in {"Journal", "Workshop"} & set(beta):
     alike[f"venue_type: {venue} vs Conference"] = beta[venue] - beta["Conference"]
 rescaled = diagnostics.as_ratios(diagnostics.summarise(alike)).rename_axis("term").reset_index()
-learning = pd.concat(
-    [rescaled.sort_values("term").assign(model="Published"), ours.query("fit == 'ML'")]
-)
+learning = pd.concat([rescaled.assign(model="Published"), ours.query("fit == 'ML'")])
 learning = learning[learning["term"].isin(alike) & learning["term"].isin(ours["term"])]
+names = {"replicated": "Reproduced", "code": "Code available", "venue_type: ": ""}
+learning = learning.replace({"term": names}, regex=True).sort_values("term", kind="stable")
 caption = "Features of machine learning papers under the published and the calibrated model."
 run.figure("findings_ml", effects.forest(learning, "term", hue="model"), caption)
 if run.simulated:

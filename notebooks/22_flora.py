@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 70
+#     seconds: 200
 #     sources: [flora]
 #     tiny: {draws: 20, warmup: 20}
 #   kernelspec:

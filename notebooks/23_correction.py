@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 20
+#     seconds: 18
 #     sources: [flora]
 #     tiny: {shuffles: 3}
 #   kernelspec:
@@ -94,6 +94,7 @@ run.table("correction_placebo", rates.reset_index())
 # %% [markdown]
 # ## What this does not show
 #
+# The replication itself cites the original, which is why year 0 counts as neither before nor after.
 # A citation can be a criticism, and a replication can be known as a preprint years before its
 # date. Many replications appeared together in a few large projects, whose shared fortunes the
 # errors do not allow for.

@@ -2,7 +2,7 @@
 # jupyter:
 #   citecurve:
 #     extras: [lightgbm]
-#     seconds: 130
+#     seconds: 135
 #     sources: [mag-sample, flora, vispubdata]
 #     tiny: {corpora: [flora], windows: [7]}
 #   kernelspec:

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 50
+#     seconds: 55
 #     sources: [mag-sample, flora, vispubdata]
 #     tiny: {corpora: [vispubdata]}
 #   kernelspec:

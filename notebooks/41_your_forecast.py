@@ -2,7 +2,7 @@
 # jupyter:
 #   citecurve:
 #     inputs: [data/examples/author.csv]
-#     seconds: 8
+#     seconds: 4
 #     sources: []
 #   kernelspec:
 #     display_name: Python 3
@@ -25,7 +25,7 @@ quick: bool = False  # unused: the forecast takes a moment
 
 # %%
 from citecurve import notebook, outlooks, paths
-from citecurve.figures import outlook as figures
+from citecurve.figures import forecasts
 from citecurve.notebook import say
 from citecurve.readers.reading import read
 
@@ -47,7 +47,9 @@ say(
     f"{end['median']:,.0f}.** There is an 80% chance of {end.lower80:,.0f} to {end.upper80:,.0f}, "
     f"and a 95% chance of {end.lower95:,.0f} to {end.upper95:,.0f}. Future papers are not included."
 )
-figure = figures.fans({"": (outlooks.so_far(corpus, result.through), overall)})
+if any("shipped parameters" in note for note in result.notes):
+    say("These papers have little history to learn from, so the true range may well be wider.")
+figure = forecasts.fans(*outlooks.fan_tables(corpus, result))
 caption = f"All papers together. {result.through} is the last complete year."
 run.figure("forecast", figure, caption)
 
@@ -74,11 +76,10 @@ labels = corpus.papers.reindex(columns=["title"])["title"].astype("string")
 labels = labels.fillna(corpus.papers.index.to_series().astype("string"))
 last.insert(0, "paper", labels.str.slice(0, 70).to_numpy())
 last = last.sort_values("median", ascending=False, kind="stable")
-panels = {}
-for place, (row, paper) in enumerate(last["paper"].head(6).items(), 1):
-    past = outlooks.so_far(corpus.select([row]), result.through)
-    panels[f"{place}. {paper}"] = (past, result.table.iloc[row * horizon : (row + 1) * horizon])
-run.figure("forecast_papers", figures.fans(panels), "The papers with the highest forecasts.")
+top = enumerate(last["paper"].head(6).items(), 1)
+titles = {row: f"{place}. {paper}" for place, (row, paper) in top}
+figure = forecasts.fans(*outlooks.fan_tables(corpus, result, titles))
+run.figure("forecast_papers", figure, "The papers with the highest forecasts.")
 notebook.show(last.drop(columns="paper_id"))
 
 # %% [markdown]

@@ -2,7 +2,7 @@
 # jupyter:
 #   citecurve:
 #     inputs: [data/examples/studies.csv]
-#     seconds: 20
+#     seconds: 4
 #     sources: []
 #     tiny: {window: 3, horizon: 2}
 #   kernelspec:

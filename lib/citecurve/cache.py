@@ -4,6 +4,7 @@ import functools
 import hashlib
 import inspect
 import pickle
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any, ParamSpec, TypeVar
@@ -57,7 +58,11 @@ def cached_each(function: Callable[..., R], jobs: Mapping[K, tuple[Any, ...]]) -
 
 
 def _call(function: Callable[..., R], arguments: tuple[Any, ...]) -> R:
-    return cached(function)(*arguments)
+    result = cached(function)(*arguments)
+    # Compiled models pile up, and a machine with one core, such as Binder's, has little memory.
+    if joblib.cpu_count() == 1 and "jax" in sys.modules:
+        sys.modules["jax"].clear_caches()
+    return result
 
 
 def _content(value: Any) -> Any:

@@ -3,7 +3,6 @@
 import html
 import os
 import re
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -19,9 +18,6 @@ from citecurve.claims import Claim
 from citecurve.errors import InputError
 from citecurve.files import replacing
 from citecurve.running.outputs import ERRORS, PARTS, describe
-
-# NumPyro imports a progress bar that is never shown, and its warning holds a local path.
-warnings.filterwarnings("ignore", "IProgress not found")
 
 MOST_ROWS = 60
 Errors = Mapping[str, ArrayLike]

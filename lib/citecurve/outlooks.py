@@ -1,5 +1,6 @@
 """Forecasts for a user's papers, counted as the user's own export counts them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from citecurve.readers import authors, names
 from citecurve.readers.reading import present_counts
 
 OVERALL = "all"
+YEARS_SHOWN = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +70,33 @@ def _counting(table: pd.DataFrame, lumps: pd.DataFrame) -> pd.DataFrame:
     return table.assign(to_date=to_date, **bounds)
 
 
-def so_far(corpus: Corpus, through: int) -> pd.Series:
-    """All the papers' cumulative citations at the end of each year up to `through`."""
-    counted = corpus.known & (corpus.years <= through)
-    first = corpus.years[counted].min(initial=through)
-    yearly = np.bincount(
-        corpus.years[counted] - first, corpus.citations[counted], through + 1 - first
+def fan_tables(
+    corpus: Corpus, result: Outlook, titles: Mapping[int, str] | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The forecast and the known totals of a fan chart: of all papers, or by row and title."""
+    totals = result.totals[result.totals["group"] == OVERALL]
+    horizon = len(totals)
+    panels = (
+        [("", corpus, totals)]
+        if titles is None
+        else [
+            (title, corpus.select([row]), result.table.iloc[row * horizon : (row + 1) * horizon])
+            for row, title in titles.items()
+        ]
     )
+    futures, pasts = [], []
+    for title, papers, future in panels:
+        past = _cumulative(papers, result.through)
+        futures.append(future.assign(panel=title, to_date=past[result.through]))
+        shown = past.loc[result.through - YEARS_SHOWN : result.through + horizon]
+        pasts.append(pd.DataFrame({"panel": title, "year": shown.index, "total": shown.to_numpy()}))
+    return pd.concat(futures), pd.concat(pasts)
+
+
+def _cumulative(corpus: Corpus, through: int) -> pd.Series:
+    """All the papers' citations at the end of each known year, and of `through`."""
+    years, counts = corpus.years[corpus.known], corpus.citations[corpus.known]
+    first = years.min(initial=through)
+    yearly = np.bincount(years - first, counts, through + 1 - first)
     earlier = corpus.papers.reindex(columns=[names.EARLIER]).sum().sum()
-    return pd.Series(earlier + yearly.cumsum(), range(first, through + 1))
+    return pd.Series(earlier + yearly.cumsum(), first + np.arange(len(yearly)))

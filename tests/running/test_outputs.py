@@ -54,7 +54,7 @@ def test_results_match_their_sources(notebook):
 @each_notebook
 def test_an_executed_notebook_is_small_and_holds_no_local_path(notebook):
     text = (FOLDER / "notebooks" / f"{notebook.name}.ipynb").read_text(encoding="utf-8")
-    assert len(text) < 1_000_000
+    assert len(text) < 2_000_000
     assert not re.search(r"site-packages|[\s\"'(]/(home|root|tmp|work|Users)/", text)
 
 

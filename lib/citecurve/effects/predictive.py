@@ -11,7 +11,8 @@ from citecurve.effects.diagnostics import INTERVAL
 def _persistence(counts: np.ndarray) -> float:
     pairs = np.log1p([counts[:, 1:-1].ravel(), counts[:, 2:].ravel()])
     pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]
-    return np.corrcoef(pairs)[0, 1] if pairs.shape[1] > 2 else np.nan
+    # Counts that never vary, as when all are zero, show no persistence.
+    return np.corrcoef(pairs)[0, 1] if pairs.shape[1] > 2 and pairs.std(axis=1).all() else 0.0
 
 
 STATISTICS: dict[str, Callable[[np.ndarray], float]] = {

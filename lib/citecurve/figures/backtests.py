@@ -53,7 +53,7 @@ def facets(
     for ax in axes[len(groups) :]:
         ax.remove()
     for ax, title in zip(axes, titles, strict=False):
-        ax.set_title(str(title), fontsize="medium")
+        ax.set_title(theme.short(str(title), 110 // columns), fontsize="medium")
     return figure, zip(axes, groups, strict=False)
 
 

@@ -54,7 +54,7 @@ def ranks(histograms: pd.DataFrame) -> Figure:
         ax.axhspan(
             *stats.binom.interval(0.99, counts.sum(), 1 / bins), color=theme.GREY, alpha=0.2, lw=0
         )
-        ax.stairs(counts, np.linspace(0, 1, bins + 1), linewidth=1.4)
+        ax.stairs(counts, np.linspace(0, 1, bins + 1), baseline=None, linewidth=1.4)
         ax.set_title(str(name))
     for ax in axes[len(histograms) :]:
         ax.set_visible(False)
@@ -71,7 +71,7 @@ def specification_curve(table: pd.DataFrame, choices: Sequence[str]) -> Figure:
     colours = np.where((table["lower"] > 1) | (table["upper"] < 1), theme.VERMILION, theme.BLUE)
     top.vlines(table.index, table["lower"], table["upper"], colours, linewidth=1)
     top.scatter(table.index, table["ratio"], c=colours, s=10)
-    top.set_ylabel("Replicated ÷ failed (95% interval)")
+    top.set_ylabel("Replicated ÷ failed")
     theme.ratio_axis(top, "y")
     for place, (choice, value) in enumerate(options):
         rows = table.index[table[choice] == value]
@@ -91,7 +91,7 @@ def event_study(paths: pd.DataFrame, gaps: pd.DataFrame) -> Figure:
     left.legend()
     right.vlines(gaps["time"], gaps["lower"], gaps["upper"], color=theme.BLUE)
     right.plot(gaps["time"], gaps["ratio"], "o", color=theme.BLUE)
-    right.set_ylabel("Failed ÷ replicated, relative to year −1")
+    right.set_ylabel("Failed ÷ replicated (year −1 = 1)")
     for ax in (left, right):
         ax.axvline(0, color=theme.GREY, linewidth=0.8, linestyle=":")
         ax.set_xlabel("Years since the replication appeared")

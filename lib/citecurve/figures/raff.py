@@ -139,7 +139,9 @@ def styles(shares: pd.DataFrame, curves: pd.DataFrame) -> Figure:
         left.plot(x, 100 * own["mean"], "o", color=theme.OUTCOMES[outcome], label=outcome)
     left.set_xticks(range(len(kinds)), kinds)
     left.set(ylabel="Share of papers (%, 95% interval)", xlabel="Kind of style")
-    left.legend()
+    left.margins(y=0.18)
+    left.set_ylim(bottom=-2)
+    left.legend(loc="upper center", ncols=2)
     colours = dict(
         zip(kinds, (theme.SKY, theme.GREY, theme.GREEN, theme.ORANGE, theme.PINK), strict=True)
     )

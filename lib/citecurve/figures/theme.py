@@ -64,8 +64,9 @@ def log_axis(ax: Axes, which: Literal["x", "y"] = "y", suffix: str = "") -> None
     axis = ax.xaxis if which == "x" else ax.yaxis
     low, high = sorted(axis.get_view_interval())
     span = high / low
+    even = ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
     steps = (1, 1.5, 2, 3, 5, 7) if span < 10 else (1, 2, 5) if span < 300 else (1,)
-    axis.set_major_locator(ticker.MaxNLocator(5) if span < 3 else ticker.LogLocator(subs=steps))
+    axis.set_major_locator(even if span < 3 else ticker.LogLocator(subs=steps))
     axis.set_major_formatter(lambda value, _: f"{value:,.7g}{suffix}")
     axis.set_minor_locator(ticker.NullLocator())
 

@@ -2,9 +2,9 @@
 
 import logging
 import os
-import signal
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +23,7 @@ from citecurve.errors import NotebookError
 from citecurve.running.source import Source
 
 _stopping = threading.Event()
+_processes: weakref.WeakSet = weakref.WeakSet()
 
 
 @contextmanager
@@ -33,6 +34,8 @@ def together() -> Iterator[None]:
         yield
     except BaseException:
         _stopping.set()
+        for process in list(_processes):
+            process.kill()
         raise
 
 
@@ -63,7 +66,10 @@ def execute(
     started: list[NotebookNode] = []
 
     def note_start(cell: NotebookNode, cell_index: int) -> None:
-        on_cell(1 / len(notebook.cells))
+        if _stopping.is_set():
+            raise NotebookError(f"{source.name} was stopped.")
+        # A little short, so that rounding never takes a progress bar past its end.
+        on_cell(0.9999 / len(notebook.cells))
         started.append(cell)
 
     class OwnKernel(AsyncKernelManager):
@@ -77,12 +83,7 @@ def execute(
                 "CITECURVE_OUT": str(folder.resolve()),
             }
             await super().start_kernel(**options | {"env": environment})
-
-        async def is_alive(self) -> bool:  # type: ignore[override]
-            # papermill asks this every second while a cell runs.
-            if _stopping.is_set() and self.has_kernel:
-                await self.signal_kernel(signal.SIGTERM)
-            return await super().is_alive()
+            _processes.add(self.provisioner.process)  # type: ignore[union-attr]
 
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     try:
