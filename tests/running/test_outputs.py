@@ -87,3 +87,27 @@ def test_the_calibrated_model_meets_its_standards():
     assert found["calibrated_false_positives_overall"] <= 0.08
     assert found["planted_effects_covered_overall"] >= 0.92
     assert found["width_over_regression"] <= 1.1
+
+
+def test_the_readme_quotes_the_committed_results():
+    readme = " ".join((paths.workspace() / "README.md").read_text(encoding="utf-8").split())
+    ratios = [
+        *table("findings_verdicts").query("finding.str.contains('Medicine|Reproduced|Code')").itertuples(),
+        *table("flora_effects").query("group == 'all'").iloc[[0, 3]].itertuples(),
+        *table("correction_contrasts").query("contrast == 'change'").itertuples(),
+    ]
+    assert len(ratios) == 6
+    for row in ratios:
+        assert re.search(rf"{row.ratio:.2f}×[^×]*\({row.lower:.2f} to {row.upper:.2f}\)", readme), row
+
+    trust = table("trust_summary").set_index("measure")["value"]
+    scores = table("forecast_scores").query("corpus == 'mag-sample' and window == horizon == 10")
+    mape = scores.set_index("model")["mape"]
+    claims = table("claims").groupby(["paper", "verdict"]).size().unstack(fill_value=0)
+    quoted = [
+        f"{trust['published_false_positives_by_field']:.0%} of them",
+        f"it is {trust['calibrated_false_positives_by_field']:.1%}",
+        f"{mape['citecurve']:.1%}, against {mape['xiao']:.1%}",
+        *(f"| {paper} | {' | '.join(map(str, row))} |" for paper, row in claims.iterrows()),
+    ]
+    assert [words for words in quoted if words not in readme] == []
