@@ -4,7 +4,7 @@
 #     inputs: [data/examples/studies.csv]
 #     seconds: 25
 #     sources: []
-#     tiny: {draws: 20, warmup: 20, shuffles: 2}
+#     tiny: {draws: 20, warmup: 20, shuffles: 2, compare: true, years: 3}
 #   kernelspec:
 #     display_name: Python 3
 #     language: python
@@ -41,6 +41,7 @@ from citecurve import notebook, paths, questions
 from citecurve.cache import cached, cached_each
 from citecurve.effects import diagnostics, predictive, sampling
 from citecurve.effects.calibrated import checks, describe, fit
+from citecurve.errors import ConvergenceError
 from citecurve.figures import effects
 from citecurve.notebook import listing, plain, say
 from citecurve.readers.reading import read
@@ -136,8 +137,13 @@ if compare:
         "## The published model\n\nRaff's model has no level per paper and adjusts only for the "
         "group. Its intervals are too narrow, and are here only for comparison."
     )
-    theirs = diagnostics.as_ratios(cached(comparison.published_ratios)(corpus, question, settings))
-    run.table("effects_published_model", *diagnostics.with_errors(theirs, fit.EFFECT_COLUMNS))
+    try:
+        theirs = cached(comparison.published_ratios)(corpus, question, settings)
+    except ConvergenceError as error:
+        say(f"It did not converge on these papers, so it has no result. {plain(error)}")
+    else:
+        table = diagnostics.as_ratios(theirs)
+        run.table("effects_published_model", *diagnostics.with_errors(table, fit.EFFECT_COLUMNS))
 
 # %%
 if shuffles:

@@ -3,6 +3,7 @@
 import html
 import os
 import re
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -18,6 +19,9 @@ from citecurve.claims import Claim
 from citecurve.errors import InputError
 from citecurve.files import replacing
 from citecurve.running.outputs import ERRORS, PARTS, describe
+
+# A title in a script that the font lacks is drawn as boxes, and stays whole in the tables.
+warnings.filterwarnings("ignore", "Glyph .* missing from font")
 
 MOST_ROWS = 60
 Errors = Mapping[str, ArrayLike]

@@ -1,5 +1,6 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import jax.numpy as jnp
 import numpy as np
@@ -7,7 +8,8 @@ import numpyro
 import numpyro.distributions as dist
 import pytest
 
-from citecurve.effects import diagnostics, sampling
+from citecurve.effects import comparison, diagnostics, sampling
+from citecurve.effects.calibrated.design import Question
 from citecurve.effects.informed import informed_normal
 from citecurve.effects.nuts import Target
 from citecurve.effects.raff import design, fit
@@ -92,3 +94,16 @@ def test_models_that_are_traced_at_the_same_time_do_not_mix():
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(mean, range(2))
     assert first == second == pytest.approx(12.25 / 4.25, abs=0.4)
+
+
+def test_the_comparison_gives_up_early_on_a_fit_that_diverges(monkeypatch):
+    asked = []
+
+    def diverging(design, priors, settings):
+        asked.append(settings)
+        return SimpleNamespace(posterior=SimpleNamespace(divergences=30))
+
+    monkeypatch.setattr(fit, "fit", diverging)
+    with pytest.raises(ConvergenceError, match="30 of 100 trial transitions"):
+        comparison.published_ratios(simulated.studies("SC"), Question("replicated"), Sampling())
+    assert [settings.chains for settings in asked] == [1]

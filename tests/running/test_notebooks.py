@@ -16,6 +16,6 @@ def test_notebook_runs(notebook, tmp_path, monkeypatch):
         [notebook.name], tiny | {"data": "simulated", "quick": "true"}, tmp_path / "out"
     )
     executed = nbformat.read(folder / "notebooks" / f"{notebook.name}.ipynb", 4)
-    assert executed.cells[-1].outputs[0].text.startswith("python 3.")
+    assert executed.cells[-1].outputs[-1].text.startswith("python 3.")
     assert "The answer appears here" not in nbformat.writes(executed)
     assert not (folder / "tables" / "claims.csv").exists()

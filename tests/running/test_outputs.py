@@ -92,13 +92,17 @@ def test_the_calibrated_model_meets_its_standards():
 def test_the_readme_quotes_the_committed_results():
     readme = " ".join((paths.workspace() / "README.md").read_text(encoding="utf-8").split())
     ratios = [
-        *table("findings_verdicts").query("finding.str.contains('Medicine|Reproduced|Code')").itertuples(),
+        *table("findings_verdicts")
+        .query("finding.str.contains('Medicine|Reproduced|Code')")
+        .itertuples(),
         *table("flora_effects").query("group == 'all'").iloc[[0, 3]].itertuples(),
         *table("correction_contrasts").query("contrast == 'change'").itertuples(),
     ]
     assert len(ratios) == 6
     for row in ratios:
-        assert re.search(rf"{row.ratio:.2f}×[^×]*\({row.lower:.2f} to {row.upper:.2f}\)", readme), row
+        assert re.search(rf"{row.ratio:.2f}×[^×]*\({row.lower:.2f} to {row.upper:.2f}\)", readme), (
+            row
+        )
 
     trust = table("trust_summary").set_index("measure")["value"]
     scores = table("forecast_scores").query("corpus == 'mag-sample' and window == horizon == 10")

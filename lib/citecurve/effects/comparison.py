@@ -1,5 +1,7 @@
 """The published model, asked the same question as the calibrated one."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -9,7 +11,9 @@ from citecurve.effects.calibrated.design import OVERALL, Question, build
 from citecurve.effects.raff import fit as raff
 from citecurve.effects.raff.design import Design, Priors
 from citecurve.effects.sampling import Sampling
-from citecurve.errors import InputError
+from citecurve.errors import ConvergenceError, InputError
+
+PROBE_DRAWS, MOST_DIVERGENCES = 100, 5
 
 
 def published_design(corpus: Corpus, question: Question) -> Design:
@@ -24,7 +28,10 @@ def published_design(corpus: Corpus, question: Question) -> Design:
 
 def published_ratios(corpus: Corpus, question: Question, settings: Sampling) -> pd.DataFrame:
     """The published model's log ratios by `term` and `group`, as the calibrated fit gives them."""
-    fit = raff.fit(published_design(corpus, question), Priors(), settings)
+    design = published_design(corpus, question)
+    if settings.strict:
+        _probe(design, settings)
+    fit = raff.fit(design, Priors(), settings)
     beta = fit.posterior.draws["beta"]
     ratios = {OVERALL: beta @ np.bincount(np.asarray(fit.design.field)) / len(fit.design.counts)}
     if question.group:
@@ -32,3 +39,13 @@ def published_ratios(corpus: Corpus, question: Question, settings: Sampling) -> 
     table = diagnostics.summarise(ratios).rename_axis("group").reset_index()
     term = build(corpus, question.crude()).terms[0]
     return table.assign(term=term, divergences=fit.posterior.divergences)
+
+
+def _probe(design: Design, settings: Sampling) -> None:
+    """Give up early where smaller steps would take many minutes, and still not help."""
+    short = replace(settings, draws=PROBE_DRAWS, chains=1, strict=False)
+    if (found := raff.fit(design, Priors(), short).posterior.divergences) > MOST_DIVERGENCES:
+        raise ConvergenceError(
+            f"{found} of {PROBE_DRAWS} trial transitions diverged. This happens when one citation "
+            "style suits all papers, as it often does over few years."
+        )
