@@ -1,7 +1,7 @@
 """Reading ten million rows with citecurve, beside pandas' own `read_csv` on the same file.
 
-Run `python benchmarks/reading.py [ROWS]`. Both sides run in turn in one process, pinned to one
-core, and the best CPU time of each counts.
+Run `python benchmarks/reading.py [ROWS]`. Both sides run in turn in one process, and the best wall
+time and the best CPU time of each count.
 """
 
 import gc
@@ -53,14 +53,14 @@ def citation_rows(rows: int, rng: np.random.Generator) -> tuple[pa.Table, int]:
     return pa.table(columns), rows
 
 
-def seconds(job: Callable[[Path], object], path: Path) -> float:
+def seconds(job: Callable[[Path], object], path: Path) -> tuple[float, float]:
     gc.collect()
-    start = time.process_time()
+    wall, cpu = time.perf_counter(), time.process_time()
     job(path)
-    return time.process_time() - start
+    return time.perf_counter() - wall, time.process_time() - cpu
 
 
-def measure(table: pa.Table, citations: int) -> dict[str, float]:
+def measure(table: pa.Table, citations: int) -> dict[str, dict[str, float]]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         csv.write_csv(table, path, csv.WriteOptions(quoting_style="none"))
@@ -68,16 +68,14 @@ def measure(table: pa.Table, citations: int) -> dict[str, float]:
         times = [(seconds(pd.read_csv, path), seconds(read, path)) for _ in range(REPEATS)]
     theirs, mine = np.min(times, axis=0)
     found = {"read_csv_seconds": theirs, "citecurve_seconds": mine, "ratio": mine / theirs}
-    return {name: round(float(value), 2) for name, value in found.items()}
+    return pd.DataFrame(found, ["wall", "cpu"]).round(2).to_dict("index")
 
 
 def main(rows: int) -> None:
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     rng = np.random.default_rng(0)
     result = {
         "rows": rows,
-        "timing": f"CPU seconds on one core, best of {REPEATS}",
+        "timing": f"best of {REPEATS}",
         "machine": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
         "versions": {"pandas": pd.__version__, "pyarrow": pa.__version__},
         "layouts": {f.__name__: measure(*f(rows, rng)) for f in (long_table, citation_rows)},
