@@ -11,6 +11,8 @@ html_static_path = ["."]
 exclude_patterns = ["*.py", "__pycache__"]
 html_css_files = ["site.css"]
 html_copy_source = False
+# Summaries are fetched by script, which browsers refuse for a site opened from disk.
+html_show_search_summary = False
 html_math_renderer = "mathml"
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
