@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from citecurve.errors import InputError
 from citecurve.readers import draft, long, names, papers, values
-from citecurve.readers.coding import spread
+from citecurve.readers.coding import in_threads, spread
 from citecurve.readers.draft import Draft
 from citecurve.readers.options import Options
 from citecurve.readers.table import Table
@@ -95,15 +95,15 @@ def repeats(table: Table, citing: str, codes: np.ndarray, years: np.ndarray) -> 
 
 def _ends(ids: pd.Series) -> np.ndarray:
     """The last 8 bytes of each id as a number, the same in any case and after any prefix."""
-    text = pa.chunked_array(pa.array(ids.astype(str).fillna("").array))
-    parts = []
-    for chunk in text.chunks:
+
+    def of_block(chunk: pa.Array) -> np.ndarray:
         tails = pc.binary_slice(pc.ascii_trim(chunk, " .,;").view(pa.large_binary()), -8)
         tails = pc.ascii_lpad(tails.view(pa.large_string()), 8)
-        parts.append(np.frombuffer(tails.buffers()[2], np.uint64, len(tails)))
-    ends = np.concatenate(parts)
-    ends |= np.uint64(0x2020202020202020)
-    return ends
+        ends = np.frombuffer(tails.buffers()[2], np.uint64, len(tails))
+        return ends | np.uint64(0x2020202020202020)
+
+    text = pa.chunked_array(pa.array(ids.astype(str).fillna("").array))
+    return np.concatenate(in_threads(of_block, text.chunks))
 
 
 def _check_no_counts(table: Table, codes: np.ndarray, years: np.ndarray, used: list[str]) -> None:

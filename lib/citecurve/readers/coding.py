@@ -1,5 +1,9 @@
 """A column as codes into its distinct values, however it is stored."""
 
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -10,12 +14,21 @@ from citecurve.readers import values
 # How Arrow stores text that repeats: each block of rows has its own list of values.
 CODED = pa.dictionary(pa.int32(), pa.string())
 BLOCK = 2**16
+Result = TypeVar("Result")
+
+
+def in_threads(job: Callable[[Any], Result], blocks: Collection[Any]) -> list[Result]:
+    """`job` for each block, on all cores: NumPy and Arrow let other threads run meanwhile."""
+    if len(blocks) < 2:
+        return list(map(job, blocks))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(job, blocks))
 
 
 def factorize(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """(rows,) codes, and the text of each distinct value."""
     if chunks := _coded_chunks(cells):
-        return _unify(chunks, len(cells))
+        return _unify(chunks)
     cells = cells.map(values.to_text) if cells.dtype == object else cells
     codes, found = pd.factorize(cells, use_na_sentinel=False)
     if isinstance(found.dtype, pd.StringDtype):
@@ -61,20 +74,25 @@ def _coded_chunks(cells: pd.Series) -> list[pa.DictionaryArray]:
     return [] if column.null_count else column.chunks
 
 
-def _unify(chunks: list[pa.DictionaryArray], rows: int) -> tuple[np.ndarray, pd.Series]:
+def _unify(chunks: list[pa.DictionaryArray]) -> tuple[np.ndarray, pd.Series]:
     """One list for all blocks, without values that only a dropped row had, such as the header."""
-    lists = []
-    for chunk in chunks:
-        used = np.zeros(len(chunk.dictionary), bool)
-        used[chunk.indices.to_numpy().astype(np.intp)] = True
-        lists.append((chunk.dictionary.filter(used), np.cumsum(used) - 1))
-    merged = pa.concat_arrays([text for text, _ in lists]).dictionary_encode()
+
+    def used(chunk: pa.DictionaryArray) -> np.ndarray:
+        marks = np.zeros(len(chunk.dictionary), bool)
+        marks[chunk.indices.to_numpy().astype(np.intp)] = True
+        return marks
+
+    marks = in_threads(used, chunks)
+    kept = [chunk.dictionary.filter(mark) for chunk, mark in zip(chunks, marks, strict=True)]
+    merged = pa.concat_arrays(kept).dictionary_encode()
     numbers = merged.indices.to_numpy().astype(np.int16 if len(merged.dictionary) < 2**15 else "i4")
-    codes = np.empty(rows, numbers.dtype)
-    row = value = 0
-    for chunk, (text, position) in zip(chunks, lists, strict=True):
-        if len(chunk):
-            part = codes[row : row + len(chunk)]
-            numbers[value + position].take(chunk.indices.to_numpy(), out=part, mode="clip")
-        row, value = row + len(chunk), value + len(text)
+    first_row, first_value = (np.cumsum([0, *map(len, parts)]) for parts in (chunks, kept))
+    codes = np.empty(first_row[-1], numbers.dtype)
+
+    def fill(k: int) -> None:
+        own = numbers[first_value[k] + np.cumsum(marks[k]) - 1]
+        part = codes[first_row[k] : first_row[k + 1]]
+        own.take(chunks[k].indices.to_numpy(), out=part, mode="clip")
+
+    in_threads(fill, np.flatnonzero(np.diff(first_row)))
     return codes, pd.Series(merged.dictionary, dtype=str)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import mmap
 import re
 from collections import Counter
 from pathlib import Path
@@ -82,24 +83,33 @@ def _parse(
     types = {
         str(n): coding.CODED if repeats else pa.large_string() for n, repeats in enumerate(few)
     }
-    try:
-        table = arrow_csv.read_csv(
+    with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as raw:
+        quoted = raw.find(b'"') >= 0
+
+    def parse(threads: bool) -> pa.Table:
+        return arrow_csv.read_csv(
             pa.input_stream(path, compression=None),
-            # Rows have numbers only on one thread.
             arrow_csv.ReadOptions(
-                use_threads=False,
+                use_threads=threads,
                 block_size=BLOCK_BYTES,
                 column_names=list(types),
                 encoding=options.encoding,
             ),
             arrow_csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=True,
+                newlines_in_values=quoted,
                 ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
+                invalid_row_handler=None if threads else set_aside,
             ),
             arrow_csv.ConvertOptions(column_types=types),
         )
+
+    try:
+        try:
+            table = parse(threads=True)
+        except pa.ArrowInvalid:
+            # Uneven rows have numbers only on one thread.
+            table = parse(threads=False)
     except pa.ArrowInvalid as error:
         if "UTF8" in str(error):
             raise UnicodeError from None

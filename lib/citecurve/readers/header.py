@@ -69,7 +69,8 @@ def trim(table: Table) -> Table:
     cells, notes = table.cells, table.notes
     empty = np.flatnonzero(coding.blank(cells.iloc[:, 0])) if cells.size else np.arange(len(cells))
     for name in cells.columns[1:]:
-        empty = empty[coding.blank(cells[name].iloc[empty])]
+        if len(empty):
+            empty = empty[coding.blank(cells[name].iloc[empty])]
     if len(empty):
         cells = cells.drop(cells.index[empty])
     unnamed = [name for name in cells if re.fullmatch(r"column \d+|Unnamed: \d+", name)]
