@@ -96,3 +96,9 @@ def test_members_have_one_spelling_and_units_keep_their_commas():
     papers = pd.DataFrame(columns, ["p", "q"])
     assert list(members(papers, "Author").items()) == [("p", "Author, A."), ("q", "Author, A.")]
     assert members(papers, "unit").tolist() == ["Art, Law and Life"]
+
+
+def test_a_year_in_a_title_is_not_the_year_of_publication(load, file):
+    papers = "id,title,published,2020,2021\na,Report,2019,1,2\nb,Report 2019,2020,3,4\n"
+    corpus = load(papers, traits=file("title,open\nReport 2019,yes\n", "traits.csv"))
+    assert corpus.papers["open"].fillna("?").tolist() == ["?", "yes"]

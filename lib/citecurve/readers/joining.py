@@ -97,4 +97,5 @@ def _titles(found: pd.DataFrame) -> pd.Series:
 
 def _dated_titles(found: pd.DataFrame) -> pd.Series:
     titles = _titles(found)
-    return titles.mask(titles != "", titles + found["published"].map(values.to_text).to_numpy())
+    years = found["published"].map(values.to_text).to_numpy()
+    return titles.mask(titles != "", titles + " " + years)
