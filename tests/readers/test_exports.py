@@ -80,6 +80,17 @@ def test_opencitations_dates_the_paper_from_timespans(file, known):
         assert present_counts(corpus).tolist() == [4]
 
 
+@pytest.mark.parametrize(
+    "dates",
+    [("10/02/2016", "24/02/2017"), ("2/10/2016 0:00", "2/24/2017"), ("10 Feb 2016", "Feb 2017")],
+)
+def test_opencitations_dates_as_a_spreadsheet_saves_them(load, dates):
+    rows = "citing,cited,creation,timespan\n10.2/x,10.1/a,{},P0Y3M\n10.2/y,10.1/a,{},P1Y3M\n"
+    assert load(rows.format(*dates)).published.tolist() == [2015]
+    with pytest.raises(InputError, match="no clear day and month"):
+        load(rows.format("10/02/2016", "11/02/2017"))
+
+
 def test_semantic_scholar_needs_the_whole_list(file, known):
     citing = [{"year": year} for year in (2018, 2020, None)]
     paper = {"paperId": "s", "year": 2018, "citationCount": 3, "citations": citing}

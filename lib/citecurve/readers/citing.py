@@ -128,16 +128,16 @@ def _check_no_counts(table: Table, codes: np.ndarray, years: np.ndarray, used: l
 def _published(table: Table, when: str, codes: np.ndarray, height: int) -> np.ndarray:
     """Each paper's year: the citing date less the timespan, by the majority of its rows."""
     dates, text = table.distinct(when)
-    date = text.str.extract(r"^(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?$").astype(float)
-    if (bad := date[0].isna().to_numpy() & ~values.is_missing(text)).any():
-        table.refuse(when, bad, "is not a date like 2018-06-30. Use the file as it was downloaded.")
+    date = values.dates(text)
+    if (bad := np.isnan(date[:, 0]) & ~values.is_missing(text)).any():
+        table.refuse(when, bad, "has no clear day and month. Write dates like 2018-06-30.")
     spans, text = table.distinct(table.roles["timespan"])
     span = text.str.upper().str.extract(r"^(-?)P(\d+)Y(?:(\d+)M)?(?:(\d+)D)?$")
     if (bad := span[1].isna().to_numpy() & ~values.is_missing(text)).any():
         table.refuse(table.roles["timespan"], bad, "is not a timespan like P2Y5M.")
     sign = np.where(span[0] == "-", -1, 1)
     back = span[[1, 2, 3]].astype(float).fillna({2: 0, 3: 0}).to_numpy() * sign[:, None]
-    year, month, day = date.fillna({1: 1, 2: 1}).to_numpy().T
+    year, month, day = date.T
     days = day[dates] - back[:, 2][spans]
     months = (12 * year + month - 1)[dates] - (12 * back[:, 0] + back[:, 1])[spans]
     years = (months - (days < 1) + (days > 31)) // 12

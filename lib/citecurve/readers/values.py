@@ -98,6 +98,17 @@ def years(text: pd.Series) -> np.ndarray:
     return np.where(np.isnan(plain := whole_numbers(text, ".")), dated, plain)
 
 
+def dates(text: pd.Series) -> np.ndarray:
+    """(cells, 3) year, month and day, or NaN. 3/4/2018 needs another cell to show the order."""
+    parts = text.str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b")
+    day_first, month_first = (parts[[0, 1]].astype(float) > 12).any()
+    month, day = (parts[1], parts[0]) if day_first else (parts[0], parts[1])
+    clear = (day_first != month_first) | (month == day)
+    spelled = text.mask(parts[2].notna(), (parts[2] + "-" + month + "-" + day).where(clear))
+    found = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True).dt
+    return np.column_stack([found.year, found.month, found.day]).astype(float)
+
+
 def dois(text: pd.Series) -> pd.Series:
     """The bare, lower-case DOI in each cell, whether link, `doi:` or list of ids, or else ''."""
     text = text.str.lower()
