@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from threadpoolctl import threadpool_limits
+
 from citecurve.corpus import Corpus
 from citecurve.readers import reading
 
@@ -45,7 +47,9 @@ def forecast(
     """How often will they be cited? `.table` is forecast.csv, and `.totals` totals.csv."""
     from citecurve import outlooks
 
-    return outlooks.forecast(read(papers, **options), horizon, by, options.get("through"), seed)
+    corpus = read(papers, **options)
+    with _small_matrices():
+        return outlooks.forecast(corpus, horizon, by, options.get("through"), seed)
 
 
 def backtest(
@@ -57,5 +61,13 @@ def backtest(
 ) -> "Backtest":
     """Which forecaster would have done best? `.scores` is scores.csv."""
     from citecurve.forecast import backtest
+    from citecurve.parallel import parallel_map
 
-    return backtest.backtest(read(papers, **options), window, horizon, seed=seed)
+    corpus = read(papers, **options)
+    with _small_matrices():
+        return backtest.backtest(corpus, window, horizon, seed=seed, map=parallel_map)
+
+
+def _small_matrices() -> threadpool_limits:
+    """The forecasters' products are so small that sharing one among cores doubles its time."""
+    return threadpool_limits(1, "blas")

@@ -17,11 +17,26 @@ def known_by(graph: Graph, years: pd.Series) -> pd.DataFrame:
     published = graph.papers["published"].reindex(years.index)
     if (absent := ~(published <= years)).any():
         raise InputError(f"The graph has no paper {absent.idxmax()!r} by the end of its window.")
+    numbered, rows = _numbered(graph), graph.papers.index.get_indexer(years.index)
     parts = [
-        _covariates(_through(graph, year)).loc[papers.index]
-        for year, papers in years.groupby(years)
+        _covariates(_through(numbered, year)).loc[own].set_axis(own.index)
+        for year, own in pd.Series(rows, years.index).groupby(years.to_numpy())
     ]
     return pd.concat(parts).loc[years.index].fillna(0.0)
+
+
+def _numbered(graph: Graph) -> Graph:
+    """The graph with numbers for its names, which every year's joins would otherwise hash anew."""
+
+    def recode(table: pd.DataFrame) -> pd.DataFrame:
+        table = table.reset_index(drop=True)
+        for column in table.columns.intersection(["paper_id", "citing", "cited"]):
+            table[column] = graph.papers.index.get_indexer(pd.Index(table[column]))
+        for column in table.columns.intersection(["author_id", "institution", "venue"]):
+            table[column] = pd.Series(pd.factorize(table[column])[0]).replace(-1, np.nan)
+        return table
+
+    return Graph(*map(recode, (graph.papers, graph.authorships, graph.citations)))
 
 
 def _through(graph: Graph, year: int) -> Graph:
@@ -70,7 +85,7 @@ def _authors(works: pd.DataFrame, papers: pd.DataFrame) -> dict[str, pd.Series]:
 
 def _venues(graph: Graph, cited: pd.Series) -> dict[str, pd.Series]:
     venue, links = graph.papers["venue"], graph.citations
-    source, target = (links[end].map(venue).astype(object) for end in ("citing", "cited"))
+    source, target = (links[end].map(venue) for end in ("citing", "cited"))
     names = venue.dropna().unique()
     ends = np.stack([pd.Index(names).get_indexer(pd.Index(end)) for end in (source, target)])
     ends = ends[:, (ends >= 0).all(axis=0)]
@@ -81,7 +96,7 @@ def _venues(graph: Graph, cited: pd.Series) -> dict[str, pd.Series]:
         "venue_diversity": _entropy(target, source),
         "venue_centrality": pd.Series(_pagerank(flows), names),
     }
-    columns = {name: venue.astype(object).map(values) for name, values in by_venue.items()}
+    columns = {name: venue.map(values) for name, values in by_venue.items()}
     return {"reference_diversity": _entropy(links["citing"], target)} | columns
 
 
