@@ -91,7 +91,7 @@ run.figure("raff_histories", figures.histories(table, "field", suspects), captio
 # ## Quirks, and what we do about them
 #
 # The reproduction keeps the authors' choices, so that its numbers can be compared with theirs.
-# The calibrated analysis later in the book varies them.
+# Notebook 21 varies them.
 
 # %%
 if run.simulated:

@@ -89,7 +89,7 @@ clear = ratios.query("lower > 1 or upper < 1")
 found = [f"{row.term} in {row.fit} ({row.ratio:.2f}×)" for row in clear.itertuples()]
 answer(
     f"Of {len(ratios)} intervals, {len(clear)} exclude{'s' * (len(clear) == 1)} no difference: "
-    f"{listing(found)}. These are the published model's intervals, and a later chapter tests "
+    f"{listing(found)}. These are the published model's intervals, and notebook 20 tests "
     "whether they can be trusted."
 )
 

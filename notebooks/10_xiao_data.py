@@ -10,7 +10,7 @@
 # ---
 
 # %% [markdown]
-# # Xiao et al. 2016: the data
+# # The data behind Xiao et al. 2016
 #
 # Can a paper's first years tell how often it will be cited in the next ten? Xiao et al. ("On
 # modeling and predicting individual paper citation count over time", IJCAI 2016) answer with a
@@ -29,10 +29,10 @@
 # %% tags=["parameters"]
 data: str = "published"  # or "simulated"
 quick: bool = False  # a sample of each corpus
-seed: int = 0  # for sampling and simulation
 corpora: list[str] = ["mag-sample", "flora", "vispubdata"]  # the first gives Figure 1
 window: int = 10  # years observed
 horizon: int = 10  # years forecast
+seed: int = 0
 
 # %%
 import numpy as np
@@ -41,11 +41,13 @@ import pandas as pd
 from citecurve import notebook
 from citecurve.figures import processes
 from citecurve.forecast import tasks
+from citecurve.notebook import listing, say
 from citecurve.sources import histories
 
 run = notebook.start("10_xiao_data", data, quick)
+answer = notebook.placeholder()
 loaded = [histories.load(name, run.simulated, quick, seed) for name in corpora]
-notebook.say("\n".join(f"- `{c.name}`: {note}" for c in loaded for note in c.notes))
+say("\n".join(f"- `{c.name}`: {note}" for c in loaded for note in c.notes))
 
 # %% [markdown]
 # ## Which papers are scored
@@ -71,10 +73,11 @@ for corpus in loaded:
             "median_after_it": np.median(task.actual[:, -1] - task.history.to_date),
         }
     )
-run.table("xiao_corpora", pd.DataFrame(rows))
+sizes = pd.DataFrame(rows)
+run.table("xiao_corpora", sizes)
 
 # %% [markdown]
-# ## The variety of citation curves (the paper's Figure 1)
+# ## Figure 1: the variety of citation curves
 #
 # Of the first corpus's best-cited tenth, we order the papers by the mean age of their citations
 # and show six evenly spaced ones, the two extremes included.
@@ -92,7 +95,7 @@ examples = pd.concat(
     )
     for row in order
 )
-caption = f"Six well-cited papers of {main.name}, from the quickest to the slowest."
+caption = f"Figure 1. Six well-cited papers of {main.name}, from the quickest to the slowest."
 run.figure("xiao_figure1", processes.curves(examples), caption)
 
 # %% [markdown]
@@ -110,17 +113,15 @@ for corpus in loaded:
     )
 caption = f"Mean citations by age, over the papers with {window + horizon} complete years."
 run.figure("xiao_ageing", processes.curves(pd.concat(profiles)), caption)
-notebook.say(
-    "In the last of these years, the mean is this share of its peak: "
-    + ", ".join(
-        f"{p['citations'].iloc[-1] / p['citations'].max():.0%} in `{p['panel'][0]}`"
-        for p in profiles
-    )
-    + "."
+left = [f"{p.citations.iloc[-1] / p.citations.max():.0%} in {p.panel[0]}" for p in profiles]
+answer(
+    f"Of {sizes['papers'].sum():,} papers, {sizes['scored'].sum():,} can be scored as in the "
+    f"paper. They age very differently: at age {window + horizon - 1}, mean citations as a share "
+    f"of their peak are {listing(left)}."
 )
 
 # %% [markdown]
-# ## What these corpora do not show
+# ## What this does not show
 #
 # None is a random sample of science. `mag-sample` holds only papers that were cited early,
 # `flora` holds papers that someone chose to replicate, and `vispubdata` misses every citation from

@@ -10,7 +10,42 @@
 # ---
 
 # %% [markdown]
-# # Xiao et al. 2016: the model and its learning
+# # Xiao: the model and its learning
+#
+# What does the paper's model assume, and can its parameters be learned from yearly counts?
+
+# %% tags=["parameters"]
+data: str = "published"  # or "simulated"
+quick: bool = False  # a sample of the corpus
+corpus: str = "mag-sample"  # or "flora", "vispubdata"
+window: int = 10  # years observed
+horizon: int = 10  # years forecast
+penalty: float = 2.0  # λ, the weight of the L1 penalty
+seed: int = 0
+
+# %%
+import time
+
+import numpy as np
+import pandas as pd
+
+from citecurve import notebook
+from citecurve.claims import Claim
+from citecurve.figures import processes
+from citecurve.forecast import baselines, tasks
+from citecurve.forecast.history import History
+from citecurve.forecast.processes import continuous, hawkes
+from citecurve.forecast.processes.xiao import Xiao
+from citecurve.notebook import say
+from citecurve.sources import histories, simulated_histories
+
+run = notebook.start("11_xiao_model", data, quick)
+answer = notebook.placeholder()
+papers = histories.load(corpus, run.simulated, quick, seed)
+task = tasks.by_age(papers, window, horizon, histories.early_threshold(papers))
+
+# %% [markdown]
+# ## The model
 #
 # The model explains a citation in one of two ways: by the paper's own quality, which fades, or by
 # an earlier citation, whose pull fades too. We fit it as the paper does, and check the fit on
@@ -27,34 +62,6 @@
 #
 # **This is a reconstruction.** We worked from the paper's prose, without its equations or code,
 # and derive each update below.
-
-# %% tags=["parameters"]
-data: str = "published"  # or "simulated"
-quick: bool = False  # a sample of the corpus
-seed: int = 0  # for sampling and simulation
-corpus: str = "mag-sample"  # or "flora", "vispubdata"
-window: int = 10  # years observed
-horizon: int = 10  # years forecast
-penalty: float = 2.0  # λ, the weight of the L1 penalty
-
-# %%
-import time
-
-import numpy as np
-import pandas as pd
-
-from citecurve import notebook
-from citecurve.claims import Claim
-from citecurve.figures import processes
-from citecurve.forecast import baselines, tasks
-from citecurve.forecast.history import History
-from citecurve.forecast.processes import continuous, hawkes
-from citecurve.forecast.processes.xiao import Xiao
-from citecurve.sources import histories, simulated_histories
-
-run = notebook.start("11_xiao_model", data, quick)
-papers = histories.load(corpus, run.simulated, quick, seed)
-task = tasks.by_age(papers, window, horizon, histories.early_threshold(papers))
 
 # %% [markdown]
 # ## Yearly counts
@@ -93,7 +100,7 @@ for name in ("xiao", "hawkes", "rpp", "rpp-prior"):
     fits[name] = models[name].fit(task.history)
     seconds[name] = time.process_time() - start
 traces = {name: fits[name].trace for name in ("xiao", "hawkes", "rpp")}
-caption = f"Convergence on {len(task.history):,} papers of {papers.name} (the paper's Figure 4)."
+caption = f"Figure 4. Convergence on {len(task.history):,} papers of {papers.name}."
 run.figure("xiao_figure4", processes.convergence(traces), caption)
 
 # %%
@@ -107,7 +114,7 @@ run.table("xiao_training", effort, {"cpu_seconds": np.inf, "iterations_to_0.001"
 # fitted by EM, whose steps are shorter. Training times compare these algorithms, and say little
 # about the models.
 #
-# ## Fitted intensities (the paper's Figure 5)
+# ## Figure 5: fitted intensities
 #
 # For the picture, each year's citations are spread evenly over it.
 
@@ -127,7 +134,7 @@ for row in order[(np.array([0.5, 0.9, 0.99]) * len(order)).astype(int)]:
         for name, rate in lines.items()
     ]
     counts.append(pd.DataFrame({"panel": panel, "age": range(window), "citations": yearly}))
-caption = "The papers at the 50th, 90th and 99th percentile of citations, and their fitted rates."
+caption = "Figure 5. Fitted rates of the papers at the 50th, 90th and 99th percentile of citations."
 run.figure("xiao_figure5", processes.intensities(pd.concat(rates), pd.concat(counts)), caption)
 
 # %% [markdown]
@@ -154,9 +161,7 @@ table = pd.DataFrame(
 run.table("xiao_thinning", table, {"mean_total": noise, "mape": 0.002})
 gap = (table["mean_total"][0] - table["mean_total"][1]) / max(noise, 1e-12)
 assert abs(gap) < 5, "Thinning does not agree with the closed form."
-notebook.say(
-    f"On {len(few)} papers, thinning is {abs(gap):.1f} standard errors from its closed form."
-)
+say(f"On {len(few)} papers, thinning is {abs(gap):.1f} standard errors from its closed form.")
 
 # %% [markdown]
 # ## Can it recover known parameters?
@@ -174,11 +179,20 @@ pairs = {"β": (true_beta, recovered.beta.to_numpy())} | {
 table = pd.concat(pd.DataFrame({"panel": n, "true": t, "fitted": f}) for n, (t, f) in pairs.items())
 run.figure("xiao_recovery", processes.recovery(table), "Fitted against true values, from 20 years.")
 agreement = {name: np.corrcoef(*pair)[0, 1] for name, pair in pairs.items()}
-notebook.say(
+say(
     "Correlations with the truth: "
     + ", ".join(f"{name} {value:.2f}" for name, value in agreement.items())
     + ". β pools all papers. The others rest on one paper's 20 counts each."
 )
+shared, *own = agreement.values()
+answer(
+    f"The fit to {len(task.history):,} papers converges in {len(traces['xiao']):,} iterations. In "
+    f"simulation, the shared coefficients correlate with the truth at {shared:.2f}, and each "
+    f"paper's own parameters at {min(own):.2f} to {max(own):.2f}."
+)
+
+# %% [markdown]
+# ## The paper's claims
 
 # %%
 run.claims(

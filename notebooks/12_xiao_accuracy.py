@@ -11,7 +11,7 @@
 # ---
 
 # %% [markdown]
-# # Xiao et al. 2016: how good are the forecasts?
+# # Xiao: how good are the forecasts?
 #
 # The paper reports that its model beats RPP and plain Hawkes in every corpus, for both windows and
 # at any tolerance. We repeat the comparison, and add a rule with no model at all: the citation rate
@@ -23,12 +23,12 @@
 # %% tags=["parameters"]
 data: str = "published"  # or "simulated"
 quick: bool = False  # a sample of the first corpus only
-seed: int = 0  # for sampling and simulation
 corpora: list[str] = ["mag-sample", "flora", "vispubdata"]
 windows: list[int] = [10, 7]  # years observed
 horizon: int = 10  # years forecast
 penalty: float = 2.0  # λ, the weight of the L1 penalty
 tolerance: float = 0.3  # ε, the relative error that still counts as accurate
+seed: int = 0
 
 # %%
 import numpy as np
@@ -39,9 +39,11 @@ from citecurve.cache import cached
 from citecurve.claims import Claim
 from citecurve.figures import backtests
 from citecurve.forecast import baselines, evaluation, scoring, tasks
+from citecurve.notebook import say
 from citecurve.sources import histories
 
 run = notebook.start("12_xiao_accuracy", data, quick)
+answer = notebook.placeholder()
 evaluate = cached(evaluation.evaluate)
 problems, parts = {}, []
 for name in corpora[: 1 if quick else None]:
@@ -63,13 +65,13 @@ listed = scores[["corpus", "window", *scoring.COLUMNS]]
 run.part("forecast_scores", listed, scoring.simulation_errors(listed))
 mape = scores[scores["horizon"] == horizon].pivot(index="panel", columns="model", values="mape")
 winners = mape.drop(columns="truth", errors="ignore").idxmin(axis=1)
-notebook.say(
-    f"**{horizon} years ahead, Xiao's model has the lowest MAPE in {(winners == 'xiao').sum()} of "
-    f"{len(winners)} cases.** It is below plain Hawkes in {(mape['xiao'] < mape['hawkes']).sum()}, "
+answer(
+    f"{horizon} years ahead, Xiao's model has the lowest MAPE in {(winners == 'xiao').sum()} of "
+    f"{len(winners)} cases. It is below plain Hawkes in {(mape['xiao'] < mape['hawkes']).sum()}, "
     f"below RPP with its prior in {(mape['xiao'] < mape['rpp-prior']).sum()}, and below the recent "
     f"rate in {(mape['xiao'] < mape['recent-rate']).sum()}."
 )
-notebook.show(mape.reset_index().rename_axis(columns=None))
+notebook.show(mape.rename_axis(index="case", columns=None).reset_index())
 
 # %% [markdown]
 # ## A fair comparison
@@ -79,11 +81,11 @@ notebook.show(mape.reset_index().rename_axis(columns=None))
 # windows from the years before is kept. Each process then gives the point that minimises its own
 # expected MAPE. With simulated data, `truth` is the process that made the histories.
 #
-# ## Error by horizon (the paper's Figure 3)
+# ## Figure 3: error by horizon
 
 # %%
 columns = len(windows) if len(windows) > 1 else 3
-caption = "MAPE by corpus and years observed. Lower is better."
+caption = "Figure 3. MAPE by corpus and years observed. Lower is better."
 run.figure("xiao_figure3_mape", backtests.lines(scores, "mape", columns=columns), caption)
 caption = f"The share of forecasts within {tolerance:.0%} of the truth. Higher is better."
 run.figure("xiao_figure3_accuracy", backtests.lines(scores, "accuracy", columns=columns), caption)
@@ -104,7 +106,7 @@ if len(groups):
     run.save("xiao_groups", by_group, scoring.simulation_errors(by_group))
     run.figure("xiao_figure3_groups", backtests.lines(by_group, "mape"), "MAPE within groups.")
 else:
-    notebook.say("These corpora have no group that large.")
+    say("These corpora have no group that large.")
 
 # %% [markdown]
 # ## Are the differences more than chance?
@@ -202,14 +204,20 @@ for rival, label in (("rpp-prior", "RPP with its prior"), ("hawkes", "plain Hawk
     claims.append(everywhere(claim, lead > 0.02, lead < -0.02, note))
 run.claims(claims)
 
+# %% [markdown]
+# ## What this does not show
+#
+# The corpora are not the paper's, so a different ranking here does not mean that theirs was wrong.
+# It does show how far the ranking depends on the corpus and on tuning. `flora` has no authors, so
+# there the only covariate is a paper's own citation rate.
+
 # %%
 cover = scores.query("horizon == @horizon and model in ('hawkes', 'rpp-prior', 'xiao')")
-notebook.say(
-    "## What this does not show\n\nThe corpora are not the paper's, so a different ranking here "
-    "does not mean that theirs was wrong. It does show how far the ranking depends on the corpus "
-    "and on tuning. `flora` has no authors, so there the only covariate is a paper's own citation "
-    "rate. The processes also say little about their own error: the 80% intervals of Hawkes, Xiao "
+say(
+    "The processes also say little about their own error: the 80% intervals of Hawkes, Xiao "
     f"and RPP with its prior hold {cover['coverage80'].min():.0%} to "
     f"{cover['coverage80'].max():.0%} of the outcomes."
 )
+
+# %%
 run.finish()

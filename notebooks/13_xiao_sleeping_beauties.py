@@ -11,7 +11,7 @@
 # ---
 
 # %% [markdown]
-# # Xiao et al. 2016: sleeping beauties
+# # Xiao: sleeping beauties
 #
 # Some papers are ignored for years and then taken up. The paper found 249 of them, and reports that
 # Hawkes and its own model forecast them better than RPP does, because both respond to recent
@@ -20,12 +20,12 @@
 # %% tags=["parameters"]
 data: str = "published"  # or "simulated"
 quick: bool = False  # a sample of each corpus
-seed: int = 0  # for sampling and simulation
 corpora: list[str] = ["mag-sample", "flora", "vispubdata"]
 window: int = 10  # years observed
 horizon: int = 10  # years forecast
 penalty: float = 2.0  # λ, the weight of the L1 penalty
 tolerance: float = 0.3  # ε, the relative error that still counts as accurate
+seed: int = 0
 
 # %%
 import numpy as np
@@ -36,9 +36,11 @@ from citecurve.cache import cached
 from citecurve.claims import Claim
 from citecurve.figures import backtests, processes
 from citecurve.forecast import baselines, beauty, evaluation, scoring, tasks
+from citecurve.notebook import say
 from citecurve.sources import histories, simulated_histories
 
 run = notebook.start("13_xiao_sleeping_beauties", data, quick)
+answer = notebook.placeholder()
 loaded = [histories.load(name, run.simulated, quick, seed) for name in corpora]
 # The models get their default limits. Tuning would teach them that the other papers fade.
 models = baselines.bounded(penalty)
@@ -68,17 +70,17 @@ for corpus in loaded:
         }
     )
 census = pd.DataFrame(rows)
-notebook.say(
-    f"**Of {census['papers'].sum():,} papers with 20 complete years, {census['beauties'].sum()} "
-    f"meet the rule.** Only {census['with_early_filter'].sum()} of them also pass the paper's "
-    "filter of more than 5 early citations, so we drop that filter here."
+answer(
+    f"Of {census['papers'].sum():,} papers with 20 complete years, {census['beauties'].sum()} "
+    f"are sleeping beauties. Only {census['with_early_filter'].sum()} of them also pass the "
+    "paper's filter of more than 5 early citations, so we drop that filter here."
 )
 run.table("xiao_beauties", census)
 caption = "Beauty coefficients over the first 20 years. Delay comes in all degrees."
 run.figure("xiao_beauty_coefficient", processes.beauty(pd.concat(sizes)), caption)
 
 # %% [markdown]
-# ## Forecasting them (the paper's Figure 6)
+# ## Figure 6: forecasting them
 #
 # The models are fitted to all of a corpus's papers, and scored on its beauties and on the rest.
 
@@ -95,10 +97,10 @@ beauties = real[real["panel"] == "Sleeping beauties"]
 if len(beauties):
     scores = scoring.scores(real, tolerance, by=["panel"])
     run.save("xiao_beauty_scores", scores, scoring.simulation_errors(scores))
-    caption = f"MAPE on the {beauties['paper_id'].nunique()} sleeping beauties, and on the rest."
+    caption = f"Figure 6. MAPE on the {beauties['paper_id'].nunique()} beauties, and on the rest."
     run.figure("xiao_figure6", backtests.lines(scores, "mape"), caption)
 else:
-    notebook.say("This run's corpora have no sleeping beauty to score.")
+    say("This run's corpora have no sleeping beauty to score.")
 
 # %%
 if len(beauties):
@@ -130,10 +132,13 @@ caption = f"MAPE {horizon} years ahead. The window ends after age {window - 1}."
 run.figure("xiao_beauty_simulation", figure, caption)
 unseen = by_start[by_start["awakening"] >= window]
 if len(unseen):
-    notebook.say(
+    say(
         "When the rise starts after the window, no model's MAPE is below "
         f"{unseen['mape'].min():.2f}: nothing in the counts announces it."
     )
+
+# %% [markdown]
+# ## The paper's claims
 
 # %%
 first = census.iloc[0]

@@ -11,7 +11,7 @@
 # ---
 
 # %% [markdown]
-# # Xiao et al. 2016: which covariates matter?
+# # Xiao: which covariates matter?
 #
 # The paper ranks covariates by their coefficients under an L1 penalty of λ = 2. It finds the
 # authors' h-index, the authors' rank and the venue's rank at the top. We compute such covariates on
@@ -24,12 +24,12 @@
 # %% tags=["parameters"]
 data: str = "published"  # or "simulated"
 quick: bool = False  # a sample of the corpus, and few resamples
-seed: int = 0  # for sampling and simulation
-graph: str = "vispubdata"  # the corpus with covariates
+corpus: str = "vispubdata"  # the only one with named covariates
 window: int = 10  # years observed
 horizon: int = 10  # years forecast
 penalty: float = 2.0  # λ, the weight of the L1 penalty
 resamples: int = 25  # bootstrap samples of papers
+seed: int = 0
 
 # %%
 import numpy as np
@@ -42,28 +42,30 @@ from citecurve.figures import processes
 from citecurve.forecast import covariates, selection, tasks
 from citecurve.forecast.history import COVARIATE
 from citecurve.forecast.processes.xiao import Xiao
+from citecurve.notebook import say
 from citecurve.sources import histories, simulated_histories
 
 run = notebook.start("14_xiao_covariates", data, quick)
-corpus = histories.load(graph, run.simulated, quick, seed)
-corpus = corpus.select(corpus.first_years(window + horizon + 1).known[:, -1])
-task = cached(tasks.by_age)(corpus, window, horizon, histories.early_threshold(corpus))
+answer = notebook.placeholder()
+papers = histories.load(corpus, run.simulated, quick, seed)
+papers = papers.select(papers.first_years(window + horizon + 1).known[:, -1])
+task = cached(tasks.by_age)(papers, window, horizon, histories.early_threshold(papers))
 model = Xiao(penalty=penalty)
 values = task.history.papers.filter(like=COVARIATE).rename(
     columns=lambda n: n.removeprefix(COVARIATE)
 )
 ranking = cached(selection.coefficients)(model, task.history).set_index("covariate")
 top = list(ranking.dropna().index[:3])
-notebook.say(
-    f"**On {len(task.history):,} papers of `{corpus.name}`, the largest coefficients belong to "
-    f"{', '.join(f'`{name}`' for name in top) or 'no covariate'}.** These are the papers with "
+answer(
+    f"On {len(task.history):,} papers of `{papers.name}`, the largest coefficients belong to "
+    f"{', '.join(f'`{name}`' for name in top) or 'no covariate'}. These are the papers with "
     f"{window + horizon} years of follow-up and "
-    f"{histories.early_threshold(corpus) + 1} or more early "
+    f"{histories.early_threshold(papers) + 1} or more early "
     f"citations. The fit keeps {ranking['rank'].count()} of {len(ranking) - 1} covariates."
 )
 
 # %% [markdown]
-# ## Covariates and citations (the paper's Figure 2)
+# ## Figure 2: covariates and citations
 
 # %%
 NAMED = ["h_index", "author_rank", "venue_rank"]
@@ -77,11 +79,11 @@ points = [
     for name in shown
 ]
 if points:
-    caption = f"Citations after {window + horizon} years, with Spearman's rank correlation."
+    caption = f"Figure 2. Citations after {window + horizon} years, with Spearman's correlation."
     run.figure("xiao_figure2", processes.scatters(pd.concat(points)), caption)
 
 # %% [markdown]
-# ## The ranking (the paper's Table 1)
+# ## Table 1: the ranking
 #
 # A coefficient is the yearly citations that a covariate adds, from its smallest value to its
 # largest. `kept` and `top_three` are shares of bootstrap samples.
@@ -99,14 +101,14 @@ coarse = sorted({penalty or 0.01, 10.0, 100.0, 1000.0})
 stability = cached(selection.stability)(Xiao(), task.history, coarse, resamples, seed)
 table = ranking.join(stability[stability["penalty"] == (penalty or 0.01)].set_index("covariate"))
 table = table.drop(columns="penalty").assign(spearman=correlation)
-if corpus.graph is not None:
-    early = cached(covariates.known_by)(corpus.graph, task.history.papers["published"])
+if papers.graph is not None:
+    early = cached(covariates.known_by)(papers.graph, task.history.papers["published"])
     history = task.history.assign(**early.add_prefix(COVARIATE))
     table["beta_at_publication"] = selection.coefficients(model, history).set_index("covariate")[
         "beta"
     ]
 if run.simulated:
-    level = simulated_histories.STUDIES[histories.NAMES[graph]].level
+    level = simulated_histories.STUDIES[histories.NAMES[corpus]].level
     table["true_beta"] = pd.Series(simulated_histories.BETA * level, ["constant", *values])
 errors = {"beta": 0.01, "beta_at_publication": 0.01, "kept": 0.03, "top_three": 0.03}
 run.table("xiao_table1", table.reset_index(), errors)
@@ -123,9 +125,10 @@ run.save("xiao_stability", stability, errors)
 caption = f"Coefficients as the penalty grows, and how many of {resamples} resamples keep them."
 run.figure("xiao_path", processes.penalty_path(path, stability), caption)
 kept = path.groupby("penalty")["rank"].count()
-notebook.say(
-    "Covariates kept: " + ", ".join(f"{n} at λ = {at:,.0f}" for at, n in kept.items()) + "."
-)
+say("Covariates kept: " + ", ".join(f"{n} at λ = {at:,.0f}" for at, n in kept.items()) + ".")
+
+# %% [markdown]
+# ## The paper's claims
 
 # %%
 unpenalised = selection.coefficients(Xiao(penalty=0), task.history)["rank"].count()
@@ -149,7 +152,7 @@ for name in (name for name in NAMED if name in values):
             "rank 1 to 3",
             "dropped" if np.isnan(row["rank"]) else f"rank {row['rank']:.0f}",
             True if row["top_three"] >= 0.8 else False if row["top_three"] <= 0.2 else None,
-            f"In the top three in {row['top_three']:.0%} of resamples of {corpus.name}; Spearman's "
+            f"In the top three in {row['top_three']:.0%} of resamples of {papers.name}; Spearman's "
             f"correlation with citations is {row['spearman']:.2f}.",
         )
     )

@@ -19,7 +19,7 @@
 data: str = "published"  # or "simulated"
 quick: bool = False  # short fits that are no result
 years: int = 10  # of each history, from the year of publication
-horizons: list[int] = [3, 6, 10]  # the years that the specification curve tries
+years_tried: list[int] = [3, 6, 10]  # in the specification curve
 styles: int = 50  # of the published model
 draws: int = 1000  # per chain, doubled while the fit has not converged
 warmup: int = 200
@@ -185,12 +185,12 @@ notebook.show(
 # %% [markdown]
 # ## Specification curve
 #
-# Every combination of citation source, horizon and model, with and without the suspect rows: two
+# Every combination of citation source, years and model, with and without the suspect rows: two
 # histories that look like database artefacts, and two second listings of one paper.
 
 # %%
 suspects = {"kept": (), "dropped": raff2022.ARTEFACTS + raff2022.REPEATS}
-grid = itertools.product(sciences, horizons, suspects)
+grid = itertools.product(sciences, years_tried, suspects)
 grid = [("SC+M", years, "kept")] if quick else grid
 jobs = {key: (corpora[key[0]], key[1], suspects[key[2]], settings) for key in grid}
 choices = ["source", "years", "suspect rows"]
@@ -217,7 +217,7 @@ for group, own in curve[curve["group"].isin(["all", "Medicine"])].groupby("group
 #
 # These ratios are associations. A paper that is easy to reproduce may be easy to use, and one that
 # is much used gets more patient attempts. Wide intervals mean that these samples are small, and
-# the next chapter turns to a larger one.
+# the next notebook turns to a larger one.
 
 # %%
 run.finish()

@@ -18,7 +18,7 @@
 # %% tags=["parameters"]
 data: str = "published"  # or "simulated"
 quick: bool = False  # short fits that are no result
-window: int = 5  # years on each side of the replication
+each_side: int = 5  # years before, and years after, the replication
 shuffles: int = 200
 seed: int = 0
 
@@ -45,12 +45,12 @@ answer = notebook.placeholder()
 # errors are clustered by paper.
 
 # %%
-panel = events.panel(studies.load("flora", data), window)
+panel = events.panel(studies.load("flora", data), each_side)
 say(
     f"{panel.failed.sum():,} failed and {(~panel.failed).sum():,} replicated papers have a "
     f"known year on each side of their replication. It appeared at a median age of "
-    f"{np.median(panel.ages[panel.failed, window]):.0f} years for the failed, and "
-    f"{np.median(panel.ages[~panel.failed, window]):.0f} for the others."
+    f"{np.median(panel.ages[panel.failed, each_side]):.0f} years for the failed, and "
+    f"{np.median(panel.ages[~panel.failed, each_side]):.0f} for the others."
 )
 
 # %%
@@ -72,7 +72,7 @@ notebook.show(summary.reset_index())
 change, trend, net = (row for _, row in summary.iterrows())
 prior = "had already been drifting apart" if trend["p"] < 0.05 else "show no clear trend before it"
 answer(
-    f"In the {window} years after a failed replication, a paper gets {change['ratio']:.2f}× the "
+    f"In the {each_side} years after a failed replication, a paper gets {change['ratio']:.2f}× the "
     f"citations that a successful one would have left it ({change['lower']:.2f} to "
     f"{change['upper']:.2f}). The two groups {prior} (p = {trend['p']:.2g}), and net of that trend "
     f"the ratio is {net['ratio']:.2f}× ({net['lower']:.2f} to {net['upper']:.2f})."

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   citecurve:
-#     seconds: 25
+#     seconds: 55
 #     sources: [mag-sample, flora, vispubdata]
 #   kernelspec:
 #     display_name: Python 3
@@ -15,7 +15,34 @@
 # The point processes fit each paper to its own few years, and their intervals are far too narrow.
 # Yet thousands of older papers show what usually follows a history like this one. `citecurve`
 # learns that directly, as a whole distribution, and then adapts to the corpus at hand.
-#
+
+# %% tags=["parameters"]
+data: str = "published"  # or "simulated"
+quick: bool = False  # a sample of each corpus, and one past date
+corpus: str = "mag-sample"  # for the fan charts; or "flora", "vispubdata"
+window: int = 10  # years observed
+horizon: int = 10  # years forecast
+seed: int = 0
+
+# %%
+import numpy as np
+import pandas as pd
+
+from citecurve import notebook
+from citecurve.cache import cached, cached_each
+from citecurve.corpus import Corpus
+from citecurve.figures import forecasts
+from citecurve.forecast import evaluation, outlook, portfolios, tasks
+from citecurve.forecast.regression import shipped, trials
+from citecurve.notebook import say
+from citecurve.sources import histories
+
+run = notebook.start("30_forecaster", data, quick)
+answer = notebook.placeholder()
+papers = histories.load(corpus, run.simulated, quick, seed)
+loaded = [histories.load(name, run.simulated, quick, seed) for name in histories.NAMES]
+
+# %% [markdown]
 # ## The method
 #
 # **The distribution.** The citations that a paper gains in $h$ more years are
@@ -35,30 +62,6 @@
 # weights pool the three public corpora. They are the centre of a normal prior when the same
 # likelihood is fitted to the history in your own corpus: three papers move them a little, and
 # thousands decide them. Habits change, so what a corpus taught fades slowly beyond its last year.
-
-# %% tags=["parameters"]
-data: str = "published"  # or "simulated"
-quick: bool = False  # a sample of each corpus, and one past date
-seed: int = 0  # for sampling and simulation
-corpus: str = "mag-sample"  # for the fan charts; or "flora", "vispubdata"
-window: int = 10  # years observed
-horizon: int = 10  # years forecast
-
-# %%
-import numpy as np
-import pandas as pd
-
-from citecurve import notebook
-from citecurve.cache import cached
-from citecurve.corpus import Corpus
-from citecurve.figures import forecasts
-from citecurve.forecast import evaluation, outlook, tasks
-from citecurve.forecast.regression import trials
-from citecurve.sources import histories
-
-run = notebook.start("30_forecaster", data, quick)
-papers = histories.load(corpus, run.simulated, quick, seed)
-loaded = [histories.load(name, run.simulated, quick, seed) for name in histories.NAMES]
 
 # %% [markdown]
 # ## Fan charts
@@ -116,7 +119,7 @@ mine = Corpus(
 )
 result = outlook.forecast(mine, horizon, adapt=False)
 notebook.show(result.table[result.table["year"] == result.through + horizon])
-notebook.say("\n".join(f"- {note}" for note in result.notes))
+say("\n".join(f"- {note}" for note in result.notes))
 
 # %% [markdown]
 # ## Totals for a set of papers
@@ -124,27 +127,45 @@ notebook.say("\n".join(f"- {note}" for note in result.notes))
 # Papers do not miss their forecasts independently: when a field grows, all of them gain. So
 # `result.totals()` draws one shock for all papers, with a size measured on past forecasts.
 #
-# To test that, we stand at past dates, forecast every paper up to 25 years old from what was known
-# then, and add up random sets and real authors' papers. Each corpus is left out of pretraining, and
-# of the estimate of the shock.
+# To test that, we stand at past dates, and add up random sets and real authors' papers, up to 25
+# years old. Each corpus is left out of pretraining, and of the estimate of the shock. The
+# forecaster then adapts to the rest of the corpus, as for a large institution, or to the set's own
+# papers alone, as for one author's export. For comparison, it also does without the shock, and
+# without adapting.
 
 # %%
 past = cached(trials.run)(loaded, 1 if quick else 3)
-sets = cached(trials.total_coverage)(past, loaded, seed)
-groups = sets.groupby(["adapted", "draws", "horizon", "kind"], sort=False)
-table = groups[["coverage80", "coverage95"]].mean().assign(sets=groups.size()).reset_index()
+jobs = {}
+for own in loaded:
+    others = [trial for trial in past if trial.corpus != own.name]
+    for year in sorted({trial.year for trial in past if trial.corpus == own.name}):
+        start = cached(trials.pretrain_without)(loaded, own.name, year)
+        parameters = shipped.Parameters.measured(start, others)
+        jobs[own.name, year] = (own, year, 10, parameters, 1 if quick else 15, seed)
+sets = [cached(portfolios.in_corpus)(past, loaded, seed=seed)]
+sets += cached_each(portfolios.alone, jobs).values()
+table = portfolios.coverage(pd.concat(sets), ["adapted_to", "draws", "horizon", "kind"])
 run.save("forecaster_totals", table, {"coverage80": 0.01, "coverage95": 0.01})
-long = table.query("horizon == 10 and (adapted or draws == 'shared')")
-how = long["draws"].str.capitalize().add(" draws").where(long["adapted"], "Shared, not adapted")
-figure = forecasts.coverage(long.assign(panel=how), "kind")
-run.figure("forecaster_totals", figure, "Coverage of totals ten years ahead, by kind of draws.")
-held = long.groupby(["adapted", "draws"])["coverage80"].agg(
-    lambda c: f"{c.min():.0%} to {c.max():.0%}"
-)
-notebook.say(
-    f"After adaptation, the 80% intervals hold {held[True, 'shared']} of the totals, by kind of "
-    f"set. With independent draws they would hold {held[True, 'independent']}. Without "
-    f"adaptation, on a corpus that pretraining did not see, they hold {held[False, 'shared']}."
+
+# %%
+ways = {
+    "corpus shared": "Adapted to the corpus",
+    "own papers shared": "Adapted to the set alone",
+    "corpus independent": "Adapted to the corpus, with no shock",
+    "nothing shared": "Not adapted",
+}
+long = table.query("horizon == 10")
+way = long["adapted_to"] + " " + long["draws"]
+long = pd.concat(long[way == key].assign(panel=title) for key, title in ways.items())
+figure = forecasts.coverage(long, "kind", columns=2)
+run.figure("forecaster_totals", figure, "Coverage of totals ten years ahead, by kind of set.")
+held = long.groupby("panel", sort=False)["coverage80"]
+whole, alone, independent, unadapted = held.agg(lambda c: f"{c.min():.0%} to {c.max():.0%}")
+say(f"With no shock the 80% intervals hold {independent}, and with no adaptation {unadapted}.")
+answer(
+    "A regression on the history gives each paper a whole distribution, and sets of papers a joint "
+    f"one. Ten years ahead, 80% intervals hold {whole} of sets' totals when a whole corpus is at "
+    f"hand, and {alone} when only the set's own papers are."
 )
 
 # %% [markdown]

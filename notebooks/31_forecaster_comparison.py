@@ -14,8 +14,8 @@
 # %% [markdown]
 # # citecurve beside the other forecasters
 #
-# Is it better, and are its intervals honest? We use Xiao's protocol, as in the earlier notebook,
-# with five folds by paper.
+# Is it better, and are its intervals honest? We use Xiao's protocol, as in notebook 12, with
+# five folds by paper.
 #
 # **Two of the methods learn from other papers' futures:** citecurve and LightGBM. They never see
 # the paper that they are scored on, or its calendar year. The other methods see only the windows.
@@ -28,12 +28,12 @@
 # %% tags=["parameters"]
 data: str = "published"  # or "simulated"
 quick: bool = False  # a sample of the first corpus, the first window, and two folds
-seed: int = 0  # for sampling and simulation
 corpora: list[str] = ["mag-sample", "flora", "vispubdata"]
 windows: list[int] = [10, 7]  # years observed
 horizon: int = 10  # years forecast
 penalty: float = 2.0  # λ, the weight of the L1 penalty
 tolerance: float = 0.3  # ε, the relative error that still counts as accurate
+seed: int = 0
 
 # %%
 from importlib.util import find_spec
@@ -45,9 +45,11 @@ from citecurve.cache import cached
 from citecurve.figures import backtests, forecasts
 from citecurve.forecast import baselines, beauty, boosting, evaluation, scoring, tasks
 from citecurve.forecast.regression import trials
+from citecurve.notebook import say
 from citecurve.sources import histories
 
 run = notebook.start("31_forecaster_comparison", data, quick)
+answer = notebook.placeholder()
 evaluate, folds = cached(evaluation.evaluate), 2 if quick else 5
 loaded = [histories.load(name, run.simulated, quick, seed) for name in histories.NAMES]
 chosen = [
@@ -55,7 +57,7 @@ chosen = [
 ]
 rivals = {"lightgbm": boosting.LightGBM()} if find_spec("lightgbm") else {}
 if not rivals:
-    notebook.say("LightGBM is not installed, so it is left out.")
+    say("LightGBM is not installed, so it is left out.")
 
 # %%
 parts, bases = [], {}
@@ -82,15 +84,18 @@ mape = last.pivot(index="panel", columns="model", values="mape").drop(
     columns="truth", errors="ignore"
 )
 ours = last[last["model"] == "citecurve"]
-notebook.say(
-    f"**{horizon} years ahead, citecurve has the lowest MAPE in "
-    f"{(mape.idxmin(axis=1) == 'citecurve').sum()} of {len(mape)} cases.** Its 80% intervals hold "
+answer(
+    f"{horizon} years ahead, citecurve has the lowest MAPE in "
+    f"{(mape.idxmin(axis=1) == 'citecurve').sum()} of {len(mape)} cases. Its 80% intervals hold "
     f"{ours['coverage80'].min():.0%} to {ours['coverage80'].max():.0%} of the outcomes, and its "
     f"95% intervals {ours['coverage95'].min():.0%} to {ours['coverage95'].max():.0%}."
 )
 table = last[["corpus", "window", *scoring.COLUMNS, "crps", "pinball"]].drop(columns="horizon")
 table.insert(3, "learns_from_futures", table["model"].isin(["citecurve", "lightgbm"]))
-run.table("forecaster_comparison", table, scoring.simulation_errors(table))
+run.save("forecaster_comparison", table, scoring.simulation_errors(table))
+for score in ("mape", "mape_median", "pinball", "coverage80"):
+    wide = last.pivot(index="panel", columns="model", values=score).dropna(axis=1, how="all")
+    notebook.show(wide.rename_axis(index=score, columns=None).reset_index())
 
 # %% [markdown]
 # `crps` and `pinball` are proper scores of the whole forecast, on the scale of log(1 + citations).
@@ -119,7 +124,7 @@ run.save("forecaster_differences", gaps, scoring.difference_errors(gaps))
 caption = f"Differences in MAPE {horizon} years ahead, with 95% bootstrap intervals."
 run.figure("forecaster_differences", backtests.gaps(gaps, "citecurve"), caption)
 clear = gaps.assign(clear=gaps["upper"] < 0).groupby("against", observed=True)["clear"].sum()
-notebook.say(
+say(
     f"Of {len(mape)} cases, citecurve's lead is more than chance in "
     + ", ".join(f"{count} against `{name}`" for name, count in clear.items())
     + "."
@@ -145,9 +150,9 @@ own = final[final["model"] == "citecurve"]
 level = own.groupby("panel", observed=True, group_keys=False)["to_date"].apply(scoring.thirds)
 thirds = scoring.scores(own.assign(level=level), tolerance, by=["panel", "level"])
 thirds = thirds[["panel", "level", "papers", "mape", "crps", "bias", "coverage80", "coverage95"]]
-thirds["within"] = scoring.covered(thirds, 6)
+thirds = thirds.rename(columns={"panel": "case"}).assign(within=scoring.covered(thirds, 6))
 run.table("forecaster_levels", thirds, scoring.simulation_errors(thirds))
-notebook.say(
+say(
     f"Coverage is within 6 points in {thirds['within'].sum()} of {len(thirds)} thirds, and "
     f"within 3 points overall in {scoring.covered(ours, 3).sum()} of {len(ours)} cases."
 )
@@ -166,14 +171,14 @@ for corpus in (corpus for corpus in chosen if beauty.sleeping(corpus).any()):
     parts.append(part[part["paper_id"].isin(corpus.papers.index[beauty.sleeping(corpus)])])
 if parts:
     awoke = pd.concat(parts).query("horizon == @beauty.YEARS")
-    notebook.say(
+    say(
         f"Of the {len(awoke)} sleeping beauties, {(awoke['actual'] > awoke['upper95']).sum()} end "
         "above their 95% interval. For the typical one, the median forecast is "
         f"{(awoke['median'] / awoke['actual']).median():.0%} of the truth. Their MAPE is "
         f"{scoring.error(awoke).mean():.2f}."
     )
 else:
-    notebook.say("This run's corpora have no sleeping beauty.")
+    say("This run's corpora have no sleeping beauty.")
 
 # %% [markdown]
 # ## What this does not show

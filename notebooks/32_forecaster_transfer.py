@@ -20,23 +20,27 @@
 # %% tags=["parameters"]
 data: str = "published"  # or "simulated"
 quick: bool = False  # a sample of the first corpus, one cut, one window, and two folds
-seed: int = 0  # for sampling and simulation
 corpora: list[str] = ["mag-sample", "flora", "vispubdata"]
 windows: list[int] = [10, 7]  # years observed; a cut scores every age between them
 horizon: int = 10  # years forecast
 tolerance: float = 0.3  # ε, the relative error that still counts as accurate
+seed: int = 0
 
 # %%
 from dataclasses import replace
 
+import pandas as pd
+
 from citecurve import notebook
 from citecurve.cache import cached
 from citecurve.figures import backtests, forecasts
-from citecurve.forecast import backtest, baselines, evaluation, scoring, tasks
-from citecurve.forecast.regression import model, trials
+from citecurve.forecast import backtest, baselines, evaluation, portfolios, scoring, tasks
+from citecurve.forecast.regression import model, shipped, trials
+from citecurve.notebook import say
 from citecurve.sources import histories, raff2022
 
 run = notebook.start("32_forecaster_transfer", data, quick)
+answer = notebook.placeholder()
 evaluate, folds = cached(evaluation.evaluate), 2 if quick else 5
 loaded = [histories.load(name, run.simulated, quick, seed) for name in histories.NAMES]
 chosen = [
@@ -82,10 +86,7 @@ for corpus in chosen:
         parts.append(evaluate(task, models, folds, seed).assign(panel=corpus.name, year=year))
 in_time = scoring.stacked(parts)
 pooled, by_cut = (beside_rivals(in_time, "citecurve", by) for by in (["panel"], ["panel", "year"]))
-notebook.say(
-    f"**Corpus by corpus, over all cuts, citecurve is {verdict(pooled)}.** Cut by cut it is "
-    f"{verdict(by_cut)}."
-)
+say(f"Cut by cut, citecurve is {verdict(by_cut)}.")
 for name, table in (("forecaster_time_cut", pooled), ("forecaster_time_cuts", by_cut)):
     run.table(name, table.rename(columns={"panel": "corpus"}), scoring.simulation_errors(table))
 
@@ -124,17 +125,21 @@ for corpus in chosen:
 left_out = scoring.stacked(parts)
 scores = scoring.scores(left_out, tolerance, ["panel"])
 table = scores.loc[scores["horizon"] == horizon, ["panel", *scoring.COLUMNS, "bias"]]
-run.table("forecaster_left_out", table, scoring.simulation_errors(table))
+table = table.rename(columns={"panel": "case"})
+run.save("forecaster_left_out", table, scoring.simulation_errors(table))
+for score in ("mape", "coverage80"):
+    wide = table.pivot(index="case", columns="model", values=score).dropna(axis=1, how="all")
+    notebook.show(wide.rename_axis(index=score, columns=None).reset_index())
 ways = {
     "citecurve": "Adapted",
     "citecurve-windows": "From the windows",
     "citecurve-unadapted": "Not adapted",
 }
-notebook.say(
-    "\n".join(
-        f"- {label}, it is {verdict(beside_rivals(left_out, name, ['panel']))}."
-        for name, label in ways.items()
-    )
+verdicts = {name: verdict(beside_rivals(left_out, name, ["panel"])) for name in ways}
+say("\n".join(f"- {label}, it is {verdicts[name]}." for name, label in ways.items()))
+answer(
+    f"Under a cut in time, corpus by corpus, citecurve is {verdict(pooled)}. On a corpus left out "
+    f"of pretraining, once adapted, it is {verdicts['citecurve']}."
 )
 figure = backtests.lines(scores, "mape", columns=3 if quick else min(len(windows), 3))
 run.figure("forecaster_left_out", figure, "MAPE on a corpus that pretraining did not see.")
@@ -149,9 +154,29 @@ run.figure("forecaster_left_out", figure, "MAPE on a corpus that pretraining did
 # %%
 fresh = histories.load("flora", True, quick, seed + 1) if run.simulated else raff2022.load("ML")
 result = backtest.backtest(fresh, tolerance=tolerance, seed=seed)
-notebook.say(" ".join(result.notes))
+say(" ".join(result.notes))
 table = result.scores[result.scores["horizon"] == result.horizon]
 run.table("forecaster_fresh", table, scoring.simulation_errors(table))
+
+# %% [markdown]
+# That backtest lets the forecaster see how the same years went for other papers. An author has no
+# such help. So we also stand at past dates, with nothing but a few papers' own past, and forecast
+# their total five years ahead.
+
+# %%
+years = trials.cut_years(fresh, 5, 5, 1 if quick else 2)
+repeats, parameters = 2 if quick else 20, shipped.load()
+sets = pd.concat(
+    cached(portfolios.alone)(fresh, year, 5, parameters, repeats, seed).assign(year=year)
+    for year in years
+)
+table = portfolios.coverage(sets, ["year", "kind"])
+run.table("forecaster_fresh_totals", table, {"coverage80": 0.02, "coverage95": 0.02})
+say(
+    f"Of these {len(sets)} totals, {(sets['actual'] > sets['upper80']).mean():.0%} end above their "
+    f"80% interval and {(sets['actual'] < sets['lower80']).mean():.0%} below it, where 10% each "
+    "should. A field that takes off or collapses carries all its papers with it."
+)
 
 # %% [markdown]
 # ## What this does not show

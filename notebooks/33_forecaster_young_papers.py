@@ -24,10 +24,10 @@
 # %% tags=["parameters"]
 data: str = "published"  # or "simulated"
 quick: bool = False  # a sample of the last corpus, and fewer ages
-seed: int = 0  # for sampling and simulation
 corpora: list[str] = ["mag-sample", "flora", "vispubdata"]
-observed: list[int] = [1, 2, 3, 4, 5, 6, 10, 20, 28]  # the ages to forecast from
-ahead: int = 5  # years forecast from each of them
+windows: list[int] = [1, 2, 3, 4, 5, 6, 10, 20, 28]  # years observed
+horizon: int = 5  # years forecast
+seed: int = 0
 
 # %%
 from dataclasses import replace
@@ -40,9 +40,11 @@ from citecurve.figures import backtests, forecasts
 from citecurve.forecast import baselines, evaluation, scoring, tasks
 from citecurve.forecast.recent import RecentRate
 from citecurve.forecast.regression import model, trials
+from citecurve.notebook import say
 from citecurve.sources import histories
 
 run = notebook.start("33_forecaster_young_papers", data, quick)
+answer = notebook.placeholder()
 evaluate = cached(evaluation.evaluate)
 loaded = [
     replace(histories.load(name, run.simulated, quick, seed), graph=None)
@@ -55,9 +57,9 @@ for name in corpora[-1:] if quick else corpora:
     models = {"recent-rate": RecentRate(), "citecurve-unadapted": model.Unadapted(base)}
     models |= baselines.truth(corpus) | {"citecurve": base}
     others = [other for other in loaded if other.name != corpus.name]
-    for age in observed[:: 4 if quick else 1]:
-        if tasks.scorable(corpus, np.full(len(corpus), age), ahead).sum() >= 30:
-            task = tasks.by_age(corpus, age, ahead)
+    for age in windows[:: 4 if quick else 1]:
+        if tasks.scorable(corpus, np.full(len(corpus), age), horizon).sum() >= 30:
+            task = tasks.by_age(corpus, age, horizon)
             parts.append(evaluate(task, models, 2, seed).assign(panel=corpus.name))
             for half in evaluation.split(task, 2, seed):
                 pooled = model.Unadapted(cached(model.pretrain)([*others, half.past]))
@@ -75,15 +77,15 @@ run.save(
 ours, rate = (
     scores[scores["model"] == name].reset_index() for name in ("citecurve", "recent-rate")
 )
-notebook.say(
-    "**citecurve has a lower MAPE than the recent rate in "
+answer(
+    "citecurve has a lower MAPE than the recent rate in "
     f"{(ours['mape'] < rate['mape']).sum()} of {len(ours)} combinations of corpus, age and "
-    f"horizon.** Its 80% intervals hold {ours['coverage80'].min():.0%} to "
+    f"horizon. Its 80% intervals hold {ours['coverage80'].min():.0%} to "
     f"{ours['coverage80'].max():.0%} of the outcomes. They hold most where no new citation is the "
     "likely result, since no interval is narrower than one count."
 )
-last = scores[scores["horizon"] == ahead]
-caption = f"The error of the whole forecast {ahead} years ahead, by the paper's age."
+last = scores[scores["horizon"] == horizon]
+caption = f"The error of the whole forecast {horizon} years ahead, by the paper's age."
 run.figure("forecaster_by_age", backtests.lines(last, "crps", "age"), caption)
 
 # %% [markdown]
@@ -93,17 +95,18 @@ run.figure("forecaster_by_age", backtests.lines(last, "crps", "age"), caption)
 # probably stay uncited the median can only be right or too low.
 
 # %%
-final = outcomes.query("horizon == @ahead and age <= 6 and model.str.startswith('citecurve')")
+final = outcomes.query("horizon == @horizon and age <= 6 and model.str.startswith('citecurve')")
 level = np.select([final["to_date"] == 0, final["to_date"] <= 5], ["0", "1 to 5"], "over 5")
 by_level = scoring.scores(final.assign(citations_so_far=level), by=["panel", "citations_so_far"])
 shown = ["papers", "above", "below", "coverage80", "coverage95"]
 by_level = by_level[["panel", "citations_so_far", "model", *shown]].rename(
     columns={"panel": "corpus"}
 )
-run.table("forecaster_bias", by_level, scoring.simulation_errors(by_level))
+run.save("forecaster_bias", by_level, scoring.simulation_errors(by_level))
+notebook.show(by_level[by_level["model"] == "citecurve"])
 if len(final):
     lean = (by_level["above"] - by_level["below"]).groupby(by_level["model"], observed=True).max()
-    notebook.say(
+    say(
         "`above` and `below` are the shares of medians that were too high and too low, at ages up "
         f"to 6. The largest lean upwards is {100 * lean['citecurve']:.0f} points with adaptation. "
         f"Without, it is {100 * lean['citecurve-pooled']:.0f} points as shipped, and "

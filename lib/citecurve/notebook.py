@@ -45,11 +45,12 @@ def say(markdown: str) -> None:
 
 
 def placeholder() -> Callable[[str], None]:
-    """Keep this place for prose that is computed further down, and return its setter."""
+    """Keep this place for the answer, which is computed further down, and return its setter."""
     place = display(
         Markdown("*The answer appears here when the notebook has run.*"), display_id=True
     )
-    return (lambda markdown: place.update(Markdown(markdown))) if place else say
+    put = place.update if place else display
+    return lambda markdown: put(Markdown(f"**In short.** {markdown}"))
 
 
 def plain(text: object) -> str:

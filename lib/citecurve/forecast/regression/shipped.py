@@ -27,9 +27,12 @@ class Parameters:
     @classmethod
     def train(cls, corpora: Sequence[Corpus]) -> Self:
         """Learn everything from these corpora."""
-        past = trials.run(corpora)
-        unadapted, adapted = (trials.shock(past, adapted) for adapted in (False, True))
-        return cls(model.pretrain(corpora), (unadapted, adapted))
+        return cls.measured(model.pretrain(corpora), trials.run(corpora))
+
+    @classmethod
+    def measured(cls, forecaster: model.Citecurve, past: Sequence[trials.Trial]) -> Self:
+        """A forecaster, with the shocks that these trials show."""
+        return cls(forecaster, (trials.shock(past, False), trials.shock(past, True)))
 
     @classmethod
     def from_json(cls, text: str) -> Self:
