@@ -20,7 +20,7 @@
 # %% tags=["parameters"]
 data: str = "published"  # or "simulated"
 quick: bool = False  # short fits that are no result
-dataset: str = "SC+M"  # the fit to repeat: GS, SC, SC+M or ML
+dataset: str = "SC+M"  # the fit to repeat: GS, SC, SC+M, or ML, which is very slow
 points: int = 10  # at which to compare log densities
 years: int = 10  # of each history, from the year of publication
 styles: int = 50  # the size of the pool of citation styles

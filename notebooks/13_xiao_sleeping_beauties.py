@@ -72,8 +72,8 @@ for corpus in loaded:
 census = pd.DataFrame(rows)
 answer(
     f"Of {census['papers'].sum():,} papers with 20 complete years, {census['beauties'].sum()} "
-    f"are sleeping beauties. Only {census['with_early_filter'].sum()} of them also pass the "
-    "paper's filter of more than 5 early citations, so we drop that filter here."
+    f"are sleeping beauties. We drop the paper's filter of more than 5 early citations, which "
+    f"would leave {census['with_early_filter'].sum()}."
 )
 run.table("xiao_beauties", census)
 caption = "Beauty coefficients over the first 20 years. Delay comes in all degrees."

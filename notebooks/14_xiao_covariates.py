@@ -42,7 +42,7 @@ from citecurve.figures import processes
 from citecurve.forecast import covariates, selection, tasks
 from citecurve.forecast.history import COVARIATE
 from citecurve.forecast.processes.xiao import Xiao
-from citecurve.notebook import say
+from citecurve.notebook import listing, say
 from citecurve.sources import histories, simulated_histories
 
 run = notebook.start("14_xiao_covariates", data, quick)
@@ -58,7 +58,7 @@ ranking = cached(selection.coefficients)(model, task.history).set_index("covaria
 top = list(ranking.dropna().index[:3])
 answer(
     f"On {len(task.history):,} papers of `{papers.name}`, the largest coefficients belong to "
-    f"{', '.join(f'`{name}`' for name in top) or 'no covariate'}. These are the papers with "
+    f"{listing((name.replace('_', ' ') for name in top), 'none')}. These are the papers with "
     f"{window + horizon} years of follow-up and "
     f"{histories.early_threshold(papers) + 1} or more early "
     f"citations. The fit keeps {ranking['rank'].count()} of {len(ranking) - 1} covariates."

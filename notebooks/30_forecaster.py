@@ -161,7 +161,7 @@ figure = forecasts.coverage(long, "kind", columns=2)
 run.figure("forecaster_totals", figure, "Coverage of totals ten years ahead, by kind of set.")
 held = long.groupby("panel", sort=False)["coverage80"]
 whole, alone, independent, unadapted = held.agg(lambda c: f"{c.min():.0%} to {c.max():.0%}")
-say(f"With no shock the 80% intervals hold {independent}, and with no adaptation {unadapted}.")
+say(f"With no shock, 80% intervals hold {independent} of totals. Not adapted, {unadapted}.")
 answer(
     "A regression on the history gives each paper a whole distribution, and sets of papers a joint "
     f"one. Ten years ahead, 80% intervals hold {whole} of sets' totals when a whole corpus is at "

@@ -98,9 +98,9 @@ for score in ("mape", "mape_median", "pinball", "coverage80"):
     notebook.show(wide.rename_axis(index=score, columns=None).reset_index())
 
 # %% [markdown]
-# `crps` and `pinball` are proper scores of the whole forecast, on the scale of log(1 + citations).
-# Lower is better. `pinball` uses only the median and the four bounds, which is all that LightGBM
-# gives. With simulated data, `truth` knows each paper's parameters, so it is a floor.
+# `pinball`, and `crps` below, are proper scores of the whole forecast, on the scale of log(1 +
+# citations). Lower is better. `pinball` uses only the median and the four bounds, which is all that
+# LightGBM gives. With simulated data, `truth` knows each paper's parameters, so it is a floor.
 #
 # ## Errors
 

@@ -62,8 +62,8 @@ def beside_rivals(outcomes, ours, by):
 
 def verdict(table):
     return (
-        f"no worse than either rival in {table['best'].sum()} of {len(table)}, with both intervals "
-        f"within 8 points in {table['covered'].sum()}"
+        f"no worse than either rival in {table['best'].sum()} of {len(table)} cases, and its "
+        f"coverage is within 8 points of the stated level in {table['covered'].sum()}"
     )
 
 

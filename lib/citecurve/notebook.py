@@ -79,7 +79,8 @@ def show(table: pd.DataFrame, digits: int = 3) -> None:
     """Show the first rows of a table, without its index and without saving it."""
 
     def number(value: float) -> str:
-        return f"{value:,.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}"
+        whole = abs(value) >= 10 ** (digits - 1) or value % 1 == 0
+        return f"{value:,.0f}" if whole else f"{value:#.{digits}g}".removesuffix(".")
 
     rows = table.head(MOST_ROWS).to_html(index=False, float_format=number, na_rep="", border=0)
     more = f"<p>The first {MOST_ROWS} of {len(table):,} rows.</p>" * (len(table) > MOST_ROWS)
