@@ -1,5 +1,3 @@
-import os
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -22,8 +20,6 @@ def corpus_of():
 
 
 @pytest.fixture(scope="session")
-def public():
+def public(published_data):
     """The published corpora by name."""
-    if not os.environ.get("CITECURVE_MIRROR"):
-        pytest.skip("CITECURVE_MIRROR is not set")
     return {name: histories.load(name) for name in histories.NAMES}

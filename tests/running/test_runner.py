@@ -192,7 +192,10 @@ def test_two_runs_at_once_and_ctrl_c_leave_one_whole_result(book):
         f"tables/01_first_{draws}.csv"
     ]
 
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     run = command(book, "-p", "trouble", str(book / "asleep"))
+    signal.signal(signal.SIGINT, inherited)
     while not (book / "asleep").exists() and run.poll() is None:
         time.sleep(0.1)
     run.send_signal(signal.SIGINT)
