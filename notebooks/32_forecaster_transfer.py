@@ -160,8 +160,9 @@ run.table("forecaster_fresh", table, scoring.simulation_errors(table))
 
 # %% [markdown]
 # That backtest lets the forecaster see how the same years went for other papers. An author has no
-# such help. So we also stand at past dates, with nothing but a few papers' own past, and forecast
-# their total five years ahead.
+# such help. So we also stand at past dates, adapt to a few papers' own past alone, and forecast
+# their total five years ahead. This is no strict cut in time: the shipped parameters never saw
+# this corpus, but they learned from later years of the other three.
 
 # %%
 years = trials.cut_years(fresh, 5, 5, 1 if quick else 2)
