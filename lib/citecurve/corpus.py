@@ -11,6 +11,7 @@ from citecurve.account import Account
 from citecurve.display import words
 from citecurve.errors import InputError
 from citecurve.result import Result
+from citecurve.running_totals import need_a_word_in_print
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,8 +23,8 @@ TOTAL, COUNTED, COMPLETE = "total_citations", "counted", "complete_through"
 ET_AL = "et al."
 # A long table with the word "yearly" in this column says that its counts are no totals.
 COUNTS_ARE = "counts_are"
-# So does any of these columns, as citecurve prints them only beside yearly counts.
-BESIDE_YEARLY = {TOTAL, LATER, COUNTED, COMPLETE}
+# So do these columns, which only citecurve writes, and only beside yearly counts.
+BESIDE_YEARLY = {LATER, COMPLETE}
 
 
 @dataclass(frozen=True, eq=False)
@@ -228,49 +229,16 @@ class Corpus(Result):
         table.insert(1, "published", table.pop("published"))
         table.insert(2, "year", years[listed])
         table.insert(3, "citations", pd.array(self.citations[listed], dtype="Int64"))
-        has_one_row_each = len(table) == len(self) and table["year"].nunique() > 1
-        may_mislead = has_one_row_each or hardly_fall(self.citations, as_printed=True)
         # A total does not vouch for counts that may exceed it.
-        is_vouched_for = not (BESIDE_YEARLY - {TOTAL}).isdisjoint(self.papers) or (
-            TOTAL in self.papers and not (self.papers[TOTAL] < self.totals).any()
+        has_total = TOTAL in self.papers and not (self.papers[TOTAL] < self.totals).any()
+        has_date_or_total = COUNTED in self.papers or has_total
+        has_one_row_each = len(table) == len(self) and table["year"].nunique() > 1
+        may_mislead = need_a_word_in_print(self.citations, has_date_or_total) or (
+            has_one_row_each and not has_date_or_total
         )
-        if may_mislead and self.known.any() and not is_vouched_for:
+        if may_mislead and self.known.any() and BESIDE_YEARLY.isdisjoint(self.papers):
             table[COUNTS_ARE] = "yearly"
         return table
-
-
-def hardly_fall(counts: np.ndarray, as_printed: bool = False) -> bool:
-    """Whether (papers, years) counts could well be running totals, or one total repeated.
-
-    A database may lose a few citations, so a dip of a twentieth is no fall. Otherwise totals fall
-    only by a slip: one is forgiven, and one more for every ten later steps. A paper's first step
-    earns nothing, since yearly counts rise then too.
-
-    as_printed: the table is laid out as `to_long` does it. Earlier releases printed the leaping
-        counts of a booming field with no word that they are yearly, so leaps earn nothing, and
-        a dip is of two citations at most.
-    """
-    known = counts >= 0
-    # All known counts in a row, paper after paper, so that a step may span unknown years.
-    values = counts[known]
-    is_first = np.diff(np.nonzero(known)[0], prepend=-1) > 0
-    is_last = np.roll(is_first, -1)
-    before, after = values[:-1], values[1:]
-    is_step = ~is_first[1:] & (before + after > 0)
-    dip = np.minimum(before / 20, 2 if as_printed else np.inf)
-    falls = (is_step & (after < before - dip)).sum()
-    holds = (is_step & (after >= before)).sum()
-
-    # A last year well below the one before is a partial year, and no slip.
-    is_last_step = is_step & is_last[1:]
-    ends_low = after[is_last_step].sum() < 0.8 * before[is_last_step].sum()
-    is_leap = as_printed & (after - before > 10)
-    forgiven = (0 if ends_low else 1) + (is_step & ~is_first[:-1] & ~is_leap).sum() / 10
-
-    # As totals, only each paper's last count would be kept. With 1, 2, 4 or 5, 12 little is lost.
-    at_stake = before[is_step].sum()
-    is_trifle = at_stake <= (3 if holds > 1 else 20)
-    return bool(falls <= forgiven and holds > 2 * falls and not is_trifle)
 
 
 def _year_and_share(date: object) -> tuple[float, float]:

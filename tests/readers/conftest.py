@@ -60,7 +60,7 @@ def suggested():
     def ways_out(error):
         ways = []
         for phrase in re.findall(
-            r"add ((?:--[\w-]+(?: zero| \w+=(?:'.*?'|none))? ?)+)", str(error)
+            r"add ((?:--[\w-]+(?: zero| skip| keep| \w+=(?:'.*?'|none))? ?)+)", str(error)
         ):
             keywords = {}
             for option in phrase.split("--")[1:]:

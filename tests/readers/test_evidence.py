@@ -37,7 +37,7 @@ def test_a_total_never_carries_the_future_of_a_cut(load, file, reads_back):
     assert read(mixed, unlisted="zero").total_only[0]
     young = "id,published,2018,2019,Total\na,2018,1,5,6\nb,2019,,0,0\n"
     assert not load(young, through=2018).total_only.any()
-    lump = "id,published,2018,2019,Total\na,2010,1,5,50\n"
+    lump = "id,published,2018,2019,Total\na,2010,5,1,50\n"
     assert [load(lump, through=year).earlier[0] for year in (2016, 2017)] == [0, 44]
 
 
@@ -115,16 +115,49 @@ def test_short_or_dropping_running_totals_are_asked_about(histories, layout, rea
 @pytest.mark.parametrize("layout", ["wide", "long", "printed"])
 @pytest.mark.parametrize(
     "histories",
-    [[[1, 9]], [[1, 2, 4]], [[3, 10, 14, 9]], [[2, 8, 15, 12, 9]], [[0, 1, 0, 2], [1, 1, 0, 0]]],
+    [[[1, 9]], [[3, 10, 14, 9]], [[2, 8, 15, 12, 9]], [[0, 1, 0, 2], [1, 1, 0, 0]]],
 )
 def test_small_yearly_files_are_not_asked_about(histories, layout):
     assert read(in_layout(histories, layout)).citations.tolist() == histories
 
 
-def test_many_papers_in_their_first_two_years_are_not_asked_about():
+@pytest.mark.parametrize("layout", ["wide", "long"])
+@pytest.mark.parametrize(
+    "counts", [[1, 2, 4], [5, 12], [7, 7], [1, 5, 9, 12, 4], [2, 5, 4, 8, 12, 11, 15]]
+)
+def test_tiny_or_dipping_totals_are_asked_about(counts, layout):
+    with pytest.raises(InputError, match="add --yearly"):
+        read(in_layout([counts], layout))
+    assert read(in_layout([counts], layout), yearly=True).citations.tolist() == [counts]
+
+
+def test_many_papers_in_their_first_years_are_not_asked_about():
     rng = np.random.default_rng(0)
-    counts = rng.poisson(rng.lognormal(0.5, 1, (200, 1)) * [0.3, 1.5])
+    counts = rng.poisson(rng.lognormal(0.5, 1, (200, 1)) * [0.3, 1.5, 2])
     assert read(in_layout(counts, "wide")).citations.sum() == counts.sum()
+
+
+@pytest.mark.parametrize("beside", [{"counted": "2030-01-05"}, {"total_citations": 9000}])
+@pytest.mark.parametrize("rise", [0, 3])
+def test_a_date_or_a_larger_total_does_not_hide_many_totals(beside, rise):
+    histories = [[paper + 1 + rise * age for age in range(6)] for paper in range(10)]
+    with pytest.raises(InputError, match="add --yearly"):
+        read(in_layout(histories, "printed").assign(**beside), this_year=2030)
+
+
+def test_a_table_with_a_partial_year_was_not_printed_by_citecurve():
+    table = in_layout([[1, 2, 4]], "printed")
+    with pytest.raises(InputError, match="--cumulative"):
+        read(table.assign(counted="2017-06-01"))
+    assert read(table.assign(counted="2017-12-31")).totals.tolist() == [7]
+
+
+def test_a_short_list_of_citations_with_the_total_in_each_row_is_asked_about(load, suggested):
+    text = "id,published,citing_year,citations\na,2015,2016,2\na,2015,2017,2\nb,2015,2016,3\n"
+    text += "b,2015,2017,3\nb,2015,2018,3\n"
+    with pytest.raises(InputError, match="same count in every year") as refusal:
+        load(text)
+    assert load(text, **suggested(refusal.value)[0]).totals.tolist() == [2, 3]
 
 
 def test_whatever_corpus_is_printed_reads_back_with_no_question():
@@ -152,9 +185,9 @@ def test_a_repeated_total_with_one_slip_names_its_rows(suggested):
 
 @pytest.mark.parametrize("layout", ["long", "wide"])
 def test_ages_from_one_are_asked_about(load, known, layout):
-    text = "id,published,age_1,age_2,age_3\na,2015,20,25,22\n"
+    text = "id,published,age_1,age_2,age_3\na,2015,20,25,12\n"
     if layout == "long":
-        text = "id,published,age,citations\na,2015,1,20\na,2015,2,25\na,2015,3,22\n"
+        text = "id,published,age,citations\na,2015,1,20\na,2015,2,25\na,2015,3,12\n"
     with pytest.raises(InputError, match="--first-age 1"):
         load(text)
     assert [min(known(load(text, first_age=n))["a"]) for n in (0, 1)] == [2016, 2015]

@@ -183,7 +183,8 @@ def test_a_long_table_of_the_first_release_reads_unchanged(file, tmp_path):
     safe_csv.write(read(path).to_long(), tmp_path / "again.csv")
     assert (tmp_path / "again.csv").read_bytes() == path.read_bytes()
     assert "385 more than the whole histories" in " ".join(read(path).notes)
-    assert read(path, columns={"total": "total_citations"}).totals.tolist() == [400, 4]
+    with_lump = read(path, columns={"total": "total_citations"}, yearly=True)
+    assert with_lump.totals.tolist() == [400, 4]
 
 
 def test_a_stored_total_above_a_history_that_starts_late_is_kept(load, reads_back):

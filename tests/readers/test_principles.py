@@ -95,6 +95,17 @@ def test_papers_that_only_the_traits_list_with_no_citations_have_zeros(balances,
     assert len(read(some, traits=papers, leave_out=True)) == some["pmid"].nunique()
 
 
+def test_uncited_papers_need_a_year_but_no_name():
+    counts, papers = (pd.read_csv(CASES / f"uncited-{name}.csv") for name in ("counts", "papers"))
+    is_cited = papers["total_citations"] > 0
+    nameless = papers.assign(pmid=papers["pmid"].where(is_cited))
+    assert size(read(counts, traits=nameless)) == (300, 1591)
+    undated = papers.assign(year=papers["year"].where(is_cited))
+    with pytest.raises(InputError, match="no year of publication for 89 papers"):
+        read(counts, traits=undated)
+    assert size(read(counts, traits=undated, published=2018)) == (300, 1591)
+
+
 def test_a_list_of_a_trait_may_name_many_other_papers():
     retracted = pd.DataFrame({"id": ["p0", *"abcdefg"], "retracted": "yes"})
     corpus = read(totals([2018, 2019]), traits=retracted)
@@ -138,11 +149,10 @@ def repeated_in_columns():
             {"traits": pd.read_csv(CASES / "uncited-papers.csv").iloc[:, :3]},
             [(300, 1591), (211, 1591)],
         ),
-        ("doi,title,year,cites\n10.1/a,A,2018,4\n10.1/a,A,2018,5\n", {}, [(2, 9)]),
+        ("doi,title,year,cites\n10.1/a,A,2018,4\n10.1/a,A,2018,5\n", {}, [(1, 5), (2, 9)]),
         ("id,year,cites\n7,2018,4\n7,2019,5\n8,2019,1\n9,2019,1\n", {}, [(4, 11)]),
         ("id,year,Citations 2020\na,2018,9\n", {}, [(1, 9), (1, 9)]),
-        ("id,year,2018,2019,Total\na,2018,3,9,5\n", {}, [(1, 12)]),
-        ("id,year,2018,2019,Total\na,2018,3,9,10\n", {}, [(1, 10), (1, 12)]),
+        ("id,year,2018,2019,Total\na,2018,9,3,5\n", {}, [(1, 12)]),
         ("id,published,year,Total\na,2018,2018,20\na,2018,2019,5\n", {}, [(1, 5), (1, 25)]),
         ("id,published,year,hits\na,2018,2018,4\na,2018,2019,1\n", {}, [(1, 5)]),
     ],
@@ -185,11 +195,6 @@ def test_dips_and_unfilled_years_do_not_hide_running_totals(histories, totals, r
         read(by_year(*histories))
     assert read(by_year(*histories), cumulative=True).totals.tolist() == totals
     reads_back(read(by_year(*histories), yearly=True))
-
-
-@pytest.mark.parametrize("counts", [[1, 5, 9, 12, 4], [0, 1, 1, 2, 2, 0], [5, 12]])
-def test_a_paper_that_ends_low_or_has_only_begun_is_not_asked_about(counts):
-    assert read(by_year(counts)).citations.tolist() == [counts]
 
 
 def test_counts_are_is_obeyed_in_any_layout_and_is_no_trait():
@@ -246,11 +251,53 @@ def test_a_second_file_finds_the_right_one_of_two_namesakes(file):
     assert size(read(files)) == (2, 8)
 
 
-def test_two_databases_counts_of_the_same_papers_are_not_added_up():
-    dois = [f"10.1/{n}" for n in range(20)]
-    table = pd.DataFrame({"id": range(40), "doi": dois * 2, "year": 2018, "cites": np.arange(40)})
-    with pytest.raises(InputError, match="are one paper, but disagree"):
+def two_databases(twins):
+    """Twenty papers with 210 citations, of which a second database finds one more for each twin."""
+    first = pd.DataFrame({"doi": [f"10.1/{n}" for n in range(20)], "cites": np.arange(1, 21)})
+    first = first.assign(title=first["doi"] + " soil", year=2018, source="Scopus")
+    second = first[:twins].assign(cites=first["cites"] + 1, source="Scholar", open="yes")
+    return first, second.assign(title=second["title"] + ": a review")
+
+
+@pytest.mark.parametrize("twins", [1, 20])
+@pytest.mark.parametrize("has_ids", [False, True])
+@pytest.mark.parametrize("in_one_file", [False, True])
+def test_of_two_databases_records_of_a_doi_the_higher_count_stands(
+    twins, has_ids, in_one_file, balances, reads_back
+):
+    first, second = two_databases(twins)
+    if has_ids:
+        first["id"] = "2-s2.0-" + first["cites"].astype(str)
+        second = second.assign(id="WOS:" + second["cites"].astype(str), year=2019, title="Suelo")
+    corpus = read(pd.concat([first, second]) if in_one_file else [first, second])
+    assert size(corpus) == (20, 210 + twins)
+    assert (corpus.papers["source"] == "Scholar").sum() == corpus.papers["open"].count() == twins
+    balances(corpus, 20 + twins)
+    reads_back(corpus)
+
+
+def test_a_doi_with_and_without_its_subtitle_is_one_paper():
+    table = pd.DataFrame({"doi": "10.1/a", "title": ["Soil", "Soil: a review"], "cites": 4})
+    assert size(read(table.assign(year=2018))) == (1, 4)
+
+
+def test_chapters_that_share_their_books_doi_stay_apart():
+    chapters = {"doi": ["10.1/a", "10.1/b"] * 3, "title": list("UVWXYZ"), "cites": range(6)}
+    assert size(read(pd.DataFrame(chapters).assign(year=2018))) == (6, 15)
+
+
+def test_a_stored_tables_records_of_one_doi_stay_apart():
+    stored = pd.DataFrame({"paper_id": ["2-s2.0-1", "WOS:1"], "published": 2018, "year": 2018})
+    stored = stored.assign(citations=np.nan, doi="10.1/a", total_citations=[4, 5])
+    assert size(read(stored.assign(earlier_citations=[4, 5]))) == (2, 9)
+
+
+def test_two_databases_counts_with_no_dois_are_not_added_up(suggested):
+    first, second = two_databases(20)
+    table = pd.concat([first, second.assign(title=first["title"])]).drop(columns="doi")
+    with pytest.raises(InputError, match="Most titles are listed several times") as refusal:
         read(table)
+    assert len(read(table, **suggested(refusal.value)[0])) == 40
 
 
 def test_a_total_of_zero_in_a_second_file_of_papers_gives_zeros(file, known, reads_back):

@@ -74,7 +74,7 @@ def test_two_spellings_of_a_list_of_authors_are_not_joined(load):
 
 
 def test_a_date_that_the_data_contradicts_is_not_used(load):
-    corpus = load("Exported 2018-01-02\nid,year,2018,2019,2020\na,2018,4,9,8\n")
+    corpus = load("Exported 2018-01-02\nid,year,2018,2019,2020\na,2018,4,9,5\n")
     assert (corpus.later[0], "counted" in corpus.papers) == (0, False)
 
 

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -35,6 +36,23 @@ def only_in_first_rows(*columns):
 
 def test_a_year_of_publication_in_the_first_row_only():
     assert size(read(only_in_first_rows("Published"))) == (2, 21)
+
+
+def test_a_doi_in_the_first_row_only():
+    dois = ("10.1/" + HISTORIES["Title"]).mask(HISTORIES["Title"].duplicated())
+    assert size(read(HISTORIES.assign(DOI=dois))) == (2, 21)
+
+
+def test_a_year_that_heads_its_papers_totals():
+    years = [2015, None, None, 2016, None, 2018, None]
+    corpus = read(pd.DataFrame({"Year": years, "Title": list("ABCDEFG"), "Cites": 3}))
+    assert corpus.published.tolist() == [2015, 2015, 2015, 2016, 2016, 2018, 2018]
+
+
+def test_a_date_of_publication_stands_in_for_a_blank_year():
+    table = pd.DataFrame({"id": list("ab"), "year": [2015, None], "cites": [9, 1]})
+    assert read(table.assign(pub_date="2016-03-01")).published.tolist() == [2015, 2016]
+    assert read(table.assign(date="2024-03-01")).published.tolist() == [2015]
 
 
 def test_merged_names_under_an_unknown_heading_are_asked_about(suggested):
@@ -80,18 +98,55 @@ def test_each_papers_subtotal_in_a_long_table(load, balances, subtotal):
 @pytest.mark.parametrize(
     ("last_row", "expected"),
     [
-        ("Total,2020,9", (3, 21)),
-        ("Total,2020,0", (3, 12)),
-        ("Total hip,2020,12", (3, 24)),
+        ("Total hip,2020,11", (3, 23)),
         ("Total,2020,12", (2, 12)),
-        ("Total,2020,13", (2, 12)),
+        ("All papers (n = 2),2019,12", (2, 12)),
+        ("Soil total,,12", (2, 12)),
         ("Total,2019,7", (2, 12)),
         ("Total,,9", (2, 12)),
         ("Total,4037,12", (2, 12)),
     ],
 )
-def test_a_paper_may_be_called_total(load, last_row, expected):
+def test_two_signs_show_a_sum_and_a_word_in_a_title_is_none(load, last_row, expected):
     assert size(load(f"Title,Year,Cites\nA,2018,5\nB,2019,7\n{last_row}\n")) == expected
+
+
+@pytest.mark.parametrize("last_row", ["Total,2020,9", "Total,2020,13", "Total hip,2020,12"])
+def test_a_name_or_a_count_alone_raises_a_question(load, suggested, last_row):
+    text = f"Title,Year,Cites\nA,2018,5\nB,2019,7\n{last_row}\n"
+    with pytest.raises(InputError, match="row 4 could hold the sum") as refusal:
+        load(text)
+    assert [len(load(text, **way)) for way in suggested(refusal.value)] == [2, 3]
+
+
+def with_sums(place, label, keeps_year):
+    """Six papers with 63 citations, and rows of sums whose name is in no list of ours."""
+    papers = pd.DataFrame({"Title": list("ABCDEF"), "Year": [2015, 2016, 2017] * 2})
+    papers["Cites"] = [3, 20, 1, 8, 14, 17]
+    parts = []
+    for _, rows in papers.groupby("Year") if "each year" in place else [(None, papers)]:
+        sums = rows.tail(1).assign(Title=label, Cites=rows["Cites"].sum())
+        sums = sums if keeps_year else sums.assign(Year=np.nan)
+        parts += [sums, rows] if "above" in place else [rows, sums]
+    return pd.concat(parts, ignore_index=True)
+
+
+@pytest.mark.parametrize("place", ["above", "below", "above each year", "below each year"])
+@pytest.mark.parametrize("label", ["Yhteensä", "", "Σ"])
+def test_a_sum_under_any_name_is_no_paper(place, label, suggested, balances):
+    undated = with_sums(place, label, keeps_year=False)
+    assert size(read(undated)) == (6, 63)
+    balances(read(undated), len(undated))
+
+    dated = with_sums(place, label, keeps_year=True)
+    with pytest.raises(InputError, match="could hold the sum") as refusal:
+        read(dated)
+    sizes = [size(read(dated, **way)) for way in suggested(refusal.value)]
+    assert sizes == [(6, 63), (len(dated), 126)]
+
+
+def test_a_paper_with_authors_may_be_called_average(load):
+    assert size(load("Title,Authors,Year,Cites\nA,Doe,2018,5\nAverage,Roe,2019,7\n")) == (2, 12)
 
 
 @pytest.mark.parametrize("name", ["Title", "id"])

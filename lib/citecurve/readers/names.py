@@ -27,8 +27,8 @@ _NAMES = {
     "journal": "journal, journal_title, source_title, journal_name, venue, journal_o, "
     "publication_name, scopus_source_title, primary_location.source.display_name, pub",
     "published": "published, publication_year, pub_year, year_published, published_year, "
-    "year_of_publication, year_pub, paper_year, cited_year, cited_pub_year, year_o, py, "
-    "erscheinungsjahr, année_de_publication, año_de_publicación, 发表年份",
+    "year_of_publication, publish_year, year_pub, paper_year, cited_year, cited_pub_year, "
+    "year_o, py, erscheinungsjahr, année_de_publication, año_de_publicación, 发表年份",
     "date": "publication_date, pub_date, date_published, published_date, cover_date, "
     "date_of_publication, publication_date_online, first_publication_date, earliest_date, "
     "date",
@@ -146,6 +146,11 @@ def families(columns: Iterable[str], kind: str, named: Mapping[str, str]) -> lis
             by_pattern[name.replace(match["number"], "#")][column] = number
     fewest = 1 if kind == "years" or kind in named else 2
     return [family for family in by_pattern.values() if len(family) >= fewest]
+
+
+def speaks_of_citations(column: str) -> bool:
+    # TC is Web of Science's "times cited".
+    return bool(re.search(r"(?i)cit(?:ation|e|s\b|_)", column)) or key(column) == "tc"
 
 
 def says_yearly(column: str) -> bool:

@@ -26,6 +26,7 @@ CANNOT_APPLY = {
     "published": "every paper has its year of publication already",
     "yearly": "no table has counts for several dates",
     "cumulative": "no table has counts for several dates",
+    "subtotals": "no row is in doubt",
     "unlisted": "a list of citations has no blanks",
 }
 
@@ -69,6 +70,10 @@ class Options:
     leave_out: Annotated[
         bool, Option("Go on, although more than a tenth of a file has to be left out.")
     ] = False
+    subtotals: Annotated[
+        str | None,
+        Option("What to do with rows that could be sums of others.", choices=["skip", "keep"]),
+    ] = None
     sheet: Annotated[str | None, Option("The sheet of a spreadsheet.", "NAME")] = None
     encoding: Annotated[str, Option("The encoding of text files.", "NAME")] = "utf-8"
     this_year: Annotated[

@@ -16,6 +16,8 @@ from citecurve.readers import values
 CURRENCIES = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 _UNIT = r"%|[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|JPY|INR|CHF|CAD|AUD|CNY|RMB|SEK|NOK|DKK|PLN|BRL"
 WITH_UNIT = re.compile(rf"([+\-−]?)(?:({_UNIT}) ?(.+)|(.+?) ?({_UNIT}))")
+# After a sum of money, as in £41k.
+POWERS_OF_TEN = {"k": 3, "m": 6, "bn": 9}
 _MONTH = rf"(?:{'|'.join(values.MONTHS)})[a-z]{{0,6}}\.?"
 _DATES = (
     r"\d{4}[-/](?:0[1-9]|1[0-2])",  # 2019-03
@@ -70,12 +72,15 @@ def read(cells: Sequence[str], decimal: str) -> Numbers:
 
 
 def _split_unit(cell: str) -> tuple[str, str]:
-    """'-$5' as ('-5', '$'). The unit of a plain number is ''."""
-    if not (match := WITH_UNIT.fullmatch(unicodedata.normalize("NFKC", cell))):
+    """'-$5k' as ('-5e3', '$'). The unit of a plain number is ''."""
+    # Accountants write a loss in brackets.
+    text = re.sub(r"^\((.+)\)$", r"-\1", unicodedata.normalize("NFKC", cell))
+    if not (match := WITH_UNIT.fullmatch(text)):
         return cell, ""
     sign, unit_before, digits_after, digits_before, unit_after = match.groups()
-    unit = unit_before or unit_after
-    return sign + (digits_after or digits_before), CURRENCIES.get(unit, unit)
+    unit, digits = unit_before or unit_after, digits_after or digits_before
+    digits = re.sub(r"(?i) ?(k|m|bn)$", lambda word: f"e{POWERS_OF_TEN[word[1].lower()]}", digits)
+    return sign + digits, CURRENCIES.get(unit, unit)
 
 
 def _read_dates(cells: Sequence[str]) -> Numbers:

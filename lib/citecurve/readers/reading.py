@@ -13,13 +13,13 @@ from citecurve.corpus import COMPLETE, COUNTS_ARE, LUMPS, TOTAL, Corpus, Graph
 from citecurve.display.words import listing
 from citecurve.errors import OUT_OF_MEMORY, InputError
 from citecurve.readers import accounting, authors, names, values
-from citecurve.readers.assembly import combining, matching
+from citecurve.readers.assembly import combining, merging
 from citecurve.readers.assembly.years import complete_years
 from citecurve.readers.cells import loading
 from citecurve.readers.cells.loading import Source
 from citecurve.readers.cells.table import Table
 from citecurve.readers.checks import check
-from citecurve.readers.histories import BLANK, Histories, account_of, check_size, sum_known
+from citecurve.readers.histories import BLANK, Histories, account_of, as_text, check_size, sum_known
 from citecurve.readers.layouts import choosing, graph
 from citecurve.readers.layouts.papers import (
     PUBLICATION,
@@ -104,14 +104,18 @@ def _read_traits(source: Source, request: Request) -> pd.DataFrame:
     # Of the options that say how to open a file, only the encoding is about this one too.
     for_traits = Request(replace(request.options, sheet=None, published=None))
     table = loading.load(source, loading.name_of(source), for_traits)
-    request.used |= for_traits.used & {"encoding"}
+    request.used |= for_traits.used & {"encoding", "subtotals"}
     table.require("a DOI, title or id to join on", "doi", "title", "id")
     # Its totals stay an ordinary column. A copy shows which of its papers were never cited.
     count = table.column_for("total", "citations")
     table.roles.pop("total", None)
     traits = one_per_row(table, [table.column_called(names.key(COUNTS_ARE))])
-    if count and table.is_count(count) and choosing.speaks_of_citations(count):
+    if count and table.is_count(count) and names.speaks_of_citations(count):
         traits[TOTAL] = np.where(table.counts(count) < 0, np.nan, table.counts(count))
+    # A paper with no name matches none, but it may be one of those that were never cited.
+    is_nameless = np.all([as_text(traits, name) == "" for name in ("paper_id", "doi", "title")], 0)
+    rows = traits.index.get_level_values(1)[is_nameless]
+    traits.loc[is_nameless, "paper_id"] = [f"row {row} of {table.name}" for row in rows]
     request.traits_account = account_of(table)
     return traits
 
@@ -169,8 +173,8 @@ def read_dois(
     request = Request(options)
     tables = [loading.load(source, name, request) for source, name in loading.list_sources(sources)]
     choosing.refuse_missing_columns(tables)
-    rows = matching.stack_papers([_papers_to_look_up(table) for table in tables])
-    papers = matching.merge_papers(rows)
+    rows = merging.stack_papers([_papers_to_look_up(table) for table in tables])
+    papers = merging.merge_papers(rows, options.leave_out)
     request.refuse_unused()
     return papers, [f"{table.name}: {note}" for table in tables for note in table.notes]
 

@@ -73,6 +73,8 @@ def without_markup(title: str) -> str:
     while (plain := _ENTITY.sub(lambda entity: html.unescape(entity[0]), title)) != title:
         title = plain
 
+    title = re.sub(r"<!\[CDATA\[(.*?)\]\]>", r"\1", title)
+
     def replacement(tag: re.Match[str]) -> str:
         if tag[1].lower() == "br":
             return " "

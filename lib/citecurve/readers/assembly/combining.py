@@ -6,7 +6,7 @@ import pandas as pd
 from citecurve.account import Account, Entry, Fate
 from citecurve.corpus import COMPLETE, COUNTED, LUMPS, TOTAL, Corpus, Graph
 from citecurve.display.words import listing
-from citecurve.readers.assembly import joining, matching
+from citecurve.readers.assembly import joining, matching, merging
 from citecurve.readers.histories import Histories, as_numbers, check_size, row_labels, sum_known
 from citecurve.readers.options import Request
 
@@ -16,10 +16,14 @@ def assemble(
 ) -> Corpus:
     """One corpus with its account, from each file's histories and its `complete_years`."""
     name = listing((histories.name for histories in files), most=3)
-    rows = matching.stack_papers([histories.papers for histories in files])
+    rows = merging.stack_papers([histories.papers for histories in files])
     row_counts = _stack_counts(counts, name)
-    paper_of_row = matching.number_papers(rows, row_counts)
-    papers, citations = matching.merge(rows, row_counts, paper_of_row)
+    printed = [histories.name for histories in files if histories.has_our_order]
+    paper_of_row = matching.number_papers(rows, row_counts, printed)
+    agreed, agreed_counts, gave_way = merging.with_best_records(
+        rows, row_counts, paper_of_row, request.options.leave_out
+    )
+    papers, citations = merging.merge(agreed, agreed_counts, paper_of_row)
 
     entries = []
     for histories, by_age in zip(files, counts, strict=True):
@@ -28,6 +32,9 @@ def assemble(
         entries += histories.account
     row_totals, paper_totals = _totals(rows, row_counts), _totals(papers, citations)
     entries += _merged_rows(rows, paper_of_row, row_totals, paper_totals)
+    if which := row_labels(rows.iloc[gave_way]):
+        sentence = "Of the records with one DOI, that with the most citations stands."
+        entries.append(Entry(name, Fate.REMARK, sentence, len(which), which=which))
     if "doi" in papers and (twins := papers["doi"].notna() & papers["doi"].duplicated(False)).any():
         sentence = "Records that share a DOI, but have their own ids or titles, stay apart."
         which = row_labels(papers[twins])
@@ -58,7 +65,7 @@ def finish(
         uncited = joining.uncited_papers(papers, traits, all_are_cited, is_list, request)
         remarks = []
         if len(uncited):
-            uncited = matching.merge_papers(uncited)
+            uncited = merging.merge_papers(uncited)
             papers, citations = _add_uncited(papers, citations, uncited)
             file, which = joining.file_of(traits), row_labels(uncited)
             sentence = f"A paper that only {file} lists was never cited, and has zeros."

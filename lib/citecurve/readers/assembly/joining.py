@@ -10,7 +10,7 @@ from citecurve.corpus import COMPLETE, COUNTED, LUMPS, TOTAL
 from citecurve.display.words import counted, listing
 from citecurve.errors import InputError
 from citecurve.readers import accounting, names, values
-from citecurve.readers.assembly import matching
+from citecurve.readers.assembly import matching, merging
 from citecurve.readers.histories import as_numbers, as_text, row_labels
 from citecurve.readers.options import Request
 
@@ -63,7 +63,6 @@ def uncited_papers(
     # A row that fits several papers, or one with another DOI, is no new paper.
     for keys_of in (_titles_with_years, _ids):
         is_absent &= ~pd.Index(keys_of(traits)).isin(set(keys_of(papers)) - {""})
-    is_absent &= traits["published"].notna().to_numpy()
 
     totals, options = as_numbers(traits, TOTAL), request.options
     is_uncited, is_unclear = is_absent & (totals == 0), is_absent & np.isnan(totals)
@@ -82,7 +81,22 @@ def uncited_papers(
     # Where many cited papers are absent too, the uncited ones alone would be a biased sample.
     if accounting.is_large_part((is_absent & (totals > 0)).sum(), len(papers)):
         is_uncited[:] = False
-    return traits[is_uncited].filter(["paper_id", "published", "doi", "title"])
+    return _with_years(traits[is_uncited], len(papers), request)
+
+
+def _with_years(uncited: pd.DataFrame, others: int, request: Request) -> pd.DataFrame:
+    """Without its uncited papers, any group would seem better cited than it is."""
+    uncited = uncited.filter(["paper_id", "published", "doi", "title"])
+    lacks_year = uncited["published"].isna()
+    if lacks_year.any() and (year := request.use("published")):
+        return uncited.fillna({"published": year})
+    if accounting.is_large_part(lacks_year.sum(), others) and not request.options.leave_out:
+        raise InputError(
+            f"{file_of(uncited)} gives no year of publication for {lacks_year.sum():,} papers that "
+            f"were never cited, such as {listing(row_labels(uncited[lacks_year]), most=3)}. Fill "
+            "in their years. If all are of one year, give it with --published YEAR."
+        )
+    return uncited[~lacks_year]
 
 
 def join(
@@ -140,7 +154,7 @@ def _traits_by_id(traits: pd.DataFrame, paper_ids: np.ndarray) -> pd.DataFrame:
     not_traits = ["doi", "title", TOTAL, COUNTED, COMPLETE, *LUMPS]
     rows = traits.drop(columns=not_traits, errors="ignore")
     rows = rows.assign(paper_id=paper_ids, published=np.nan)
-    merged, _ = matching.merge(rows, np.empty((len(rows), 0)), pd.factorize(paper_ids)[0])
+    merged, _ = merging.merge(rows, np.empty((len(rows), 0)), pd.factorize(paper_ids)[0])
     return merged.set_index("paper_id").drop(columns="published")
 
 
@@ -160,7 +174,7 @@ def _add_columns(papers: pd.DataFrame, added: pd.DataFrame, file: str) -> pd.Dat
             papers[column] = added[column]
             continue
         clash = matching.differ(papers[existing], added[column])
-        if existing not in matching.SPELLED_MANY_WAYS and clash.any():
+        if existing not in merging.SPELLED_MANY_WAYS and clash.any():
             row = int(clash.argmax())
             raise InputError(
                 f"{column!r} of {papers['paper_id'].iloc[row]!r} differs between {file} and "

@@ -7,23 +7,20 @@ A table of papers here is indexed by file and row, and has the column `paper_id`
 """
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
 
-from citecurve.corpus import COMPLETE, COUNTED, EARLIER, LATER, LUMPS, TOTAL
+from citecurve.corpus import COMPLETE, COUNTED, LUMPS, TOTAL
 from citecurve.errors import InputError
 from citecurve.readers import names, values
 from citecurve.readers.cells.table import describe_places
-from citecurve.readers.histories import SMALL_PART, SOME, as_numbers, as_text
+from citecurve.readers.histories import SOME, as_numbers, as_text
 
 # With no id or DOI, these tell one "Editorial" from the next.
 REFERENCE = ("title", "published", "journal", "volume", "issue", "beginningpage", "pagestart")
-# Where two rows differ in one of these, the first simply wins.
-SPELLED_MANY_WAYS = ("authors", "journal", "month", "references", "team_size", COUNTED, COMPLETE)
 ROW_NUMBER = re.compile(r"(?:column|unnamed)\d+|gsrank|index|row|no|#|")
 # How each database's ids start. Web of Science has several indexes, and names one in each id.
 DATABASE_ID = re.compile(
@@ -38,60 +35,35 @@ LINK = re.compile(r"(?:article|paper|pub)?(?:url|uri|link)|bibcode|handle|arxiv(
 
 def differ(one: pd.Series, other: pd.Series) -> np.ndarray:
     """Row by row, whether both have a value and the two differ by more than spelling."""
-    meaning = values.fold if one.name == "title" else values.meaning
+    are_alike = _are_one_title if one.name == "title" else _mean_the_same
     pairs = zip(map(values.to_text, one), map(values.to_text, other), strict=True)
-    return np.array([bool(a and b and a != b) and meaning(a) != meaning(b) for a, b in pairs], bool)
+    return np.array([bool(a and b and a != b) and not are_alike(a, b) for a, b in pairs], bool)
 
 
-# One row for each paper, however many rows and files list it
+def _mean_the_same(one: str, other: str) -> bool:
+    return values.meaning(one) == values.meaning(other)
 
 
-def stack_papers(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    """The papers of several files, where one's `Outcome` is another's `outcome`."""
-    first_spellings: dict[str, str] = {}
-    aligned = []
-    for frame in frames:
-        renamed = {column: first_spellings.get(names.key(column), column) for column in frame}
-        stay_distinct = len(set(renamed.values())) == len(renamed)
-        aligned.append(frame.rename(columns=renamed) if stay_distinct else frame)
-        first_spellings = {names.key(column): column for column in frame} | first_spellings
-    return pd.concat(aligned)
+def _are_one_title(one: str, other: str) -> bool:
+    """A title may lack its subtitle, or be cut short."""
+    shorter, longer = sorted(map(values.fold, (one, other)), key=len)
+    return longer.startswith(shorter)
 
 
-def merge_papers(rows: pd.DataFrame) -> pd.DataFrame:
-    """Like `merge`, for rows with no counts."""
-    no_counts = np.empty((len(rows), 0))
-    papers, _ = merge(rows, no_counts, number_papers(rows, no_counts))
-    return papers
-
-
-def merge(
-    rows: pd.DataFrame, counts: np.ndarray, paper_of_row: np.ndarray
-) -> tuple[pd.DataFrame, np.ndarray]:
-    """Give every paper an id, and join the rows of one paper, and their counts, if they agree.
-
-    A blank or an unknown year agrees with anything. `counts` are (rows, ages).
-    """
-    papers = rows.assign(paper_id=rows["paper_id"].where(rows["paper_id"] != ""))
-    if paper_of_row.max() + 1 < len(rows):
-        papers = _without_spare_lumps(papers, counts, paper_of_row)
-        _refuse_lumps_over_listed_years(papers, counts, paper_of_row)
-        counts = _merge_counts(papers, counts, paper_of_row)
-        papers = _merge_attributes(papers, paper_of_row)
-    return papers.assign(paper_id=_give_ids(papers)), counts
-
-
-def number_papers(rows: pd.DataFrame, counts: np.ndarray) -> np.ndarray:
+def number_papers(
+    rows: pd.DataFrame, counts: np.ndarray, printed: Collection[str] = ()
+) -> np.ndarray:
     """(rows,) the number of each row's paper, in order of appearance.
 
     Each row gets a key: its DOI, else its id, else that of a row of the same name, else its place.
+    printed: the files that are citecurve's long tables.
     """
     ids = pd.Series(as_text(rows, "paper_id"), dtype=object)
     repeated = ids[ids.duplicated(keep=False)]
     labels = repeated[repeated.map(LABEL.search).notna()].reindex(ids.index)
     keys = ids.where((ids != "") & labels.isna())
     if "doi" in rows:
-        keys = _keys_by_doi(rows, keys).astype(object)
+        keys = _keys_by_doi(rows, keys, printed).astype(object)
     if keys.isna().any():
         keys = _keys_by_name(rows, counts, keys, _names(rows, labels))
     numbers, _ = pd.factorize(_or_place(keys))
@@ -103,7 +75,7 @@ def _or_place(keys: pd.Series) -> pd.Series:
     return keys.where(keys.notna(), keys.index.to_series())
 
 
-def _keys_by_doi(rows: pd.DataFrame, ids: pd.Series) -> pd.Series:
+def _keys_by_doi(rows: pd.DataFrame, ids: pd.Series, printed: Collection[str]) -> pd.Series:
     """Each row's DOI, else its id. Records that are evidently two stay two, whatever their DOIs."""
     dois = pd.Series([cell if cell.startswith("10.") else None for cell in as_text(rows, "doi")])
     if ids.notna().any():
@@ -113,31 +85,33 @@ def _keys_by_doi(rows: pd.DataFrame, ids: pd.Series) -> pd.Series:
     if shared.empty:
         return dois.combine_first(ids)
 
-    stay_apart = _have_own_database_ids(shared, ids)
-    # A few pairs may disagree. If many do, two databases' counts of the same papers are mixed.
-    disagree, most_pairs = _differ_in_title_or_total(shared, ids, rows), len(rows) / 2
-    if shared[disagree].nunique() <= max(1, SMALL_PART * most_pairs):
-        stay_apart |= disagree
-    return dois.drop(shared.index[stay_apart]).combine_first(ids)
+    # One source has several records with a DOI if it gives them their own ids, or their own titles.
+    files = pd.Series(rows.index.get_level_values(0))[shared.index]
+    databases = database_of(ids[shared.index])
+    has_own_id = vary_within(ids, shared, databases) & (databases != "")
+    titles = pd.Series(as_text(rows, "title"), name="title")[shared.index].map(values.fold)
+    has_own_title = _have_several_titles(titles, [shared, files, databases])
+
+    # Papers that citecurve once kept apart stay apart.
+    totals = pd.Series(as_numbers(rows, TOTAL))
+    differs = vary_within(totals, shared) | vary_within(titles.replace("", None), shared)
+    own_ids = pd.Series(as_text(rows, "paper_id"))
+    was_apart = files.isin(printed) & vary_within(own_ids, shared, files) & differs
+    return dois.drop(shared.index[has_own_id | has_own_title | was_apart]).combine_first(ids)
 
 
-def _have_own_database_ids(dois: pd.Series, ids: pd.Series) -> pd.Series:
-    """For the rows of `dois`: whether one database has several records with that DOI."""
-    matches = ids[dois.index].fillna("").map(DATABASE_ID.match)
-    databases = matches.map(lambda match: match.lastgroup if match else "")
-    return _vary_within(ids, dois, databases) & (databases != "")
+def database_of(ids: pd.Series) -> pd.Series:
+    """The database that each id is from, or ''."""
+    matches = map(DATABASE_ID.match, ids.fillna(""))
+    return pd.Series([match.lastgroup if match else "" for match in matches], ids.index)
 
 
-def _differ_in_title_or_total(dois: pd.Series, ids: pd.Series, rows: pd.DataFrame) -> pd.Series:
-    """For the rows of `dois`: whether they have two titles in one file, or two ids and disagree."""
-    titles = pd.Series(_meanings(rows, "title")).replace(0, None)
-    totals = pd.Series(_meanings(rows, TOTAL)).replace(0, None)
-    files = pd.Series(rows.index.get_level_values(0))[dois.index]
-    disagree = _vary_within(titles, dois) | _vary_within(totals, dois)
-    return _vary_within(titles, dois, files) | (_vary_within(ids, dois) & disagree)
+def _have_several_titles(titles: pd.Series, groups: list[pd.Series]) -> pd.Series:
+    longest = titles[titles.map(len).groupby(groups).transform("idxmax")]
+    return pd.Series(differ(titles, longest), titles.index).groupby(groups).transform("any")
 
 
-def _vary_within(cells: pd.Series, *groups: pd.Series) -> pd.Series:
+def vary_within(cells: pd.Series, *groups: pd.Series) -> pd.Series:
     """For the rows that `groups` have: whether their group has several values among `cells`."""
     return cells[groups[0].index].groupby(list(groups)).transform("nunique") > 1
 
@@ -176,6 +150,17 @@ def _keys_by_name(
             new_keys[places[row]] = new_keys[places[same[0]]]
         else:
             papers_by_name[groups[row]].append(row)
+
+    # Different papers can share a title, but not most of them.
+    are_several = pd.Series(new_keys[places]).groupby([files, groups]).transform("nunique") > 1
+    in_doubt = are_several & (as_text(rows, "paper_id") == "") & ~np.any(links, axis=1)
+    if in_doubt.sum() > len(keys) / 2 and len(set(groups[in_doubt])) >= SOME:
+        example = groups == groups[in_doubt][0]
+        raise InputError(
+            f"Most titles are listed several times, with differences, as in "
+            f"{describe_places(rows.index[example])}. Keep one row for each paper. If each row is "
+            "a paper of its own, add --column title=none."
+        )
     return pd.Series(new_keys, dtype=object)
 
 
@@ -185,7 +170,7 @@ def _distinguishing_marks(
     """For each row, as `_meanings`: its links, and all else that can tell it from a namesake."""
     # Each count is raised by one, so that 0 can stand for a blank.
     citations = np.column_stack([_meanings(rows, TOTAL), np.nan_to_num(counts + 1)])
-    columns = _about_papers(rows, but=[COUNTED, COMPLETE, *LUMPS])
+    columns = about_papers(rows, but=[COUNTED, COMPLETE, *LUMPS])
     links = [_meanings(rows, column) for column in columns if LINK.fullmatch(names.key(column))]
 
     # Where namesakes keep having the same citations, a paper is listed for each of its members.
@@ -202,7 +187,7 @@ def _distinguishing_marks(
     )
 
 
-def _about_papers(rows: pd.DataFrame, but: Iterable[str]) -> list[str]:
+def about_papers(rows: pd.DataFrame, but: Iterable[str]) -> list[str]:
     """The columns that describe a paper, which its id and the number of its row do not."""
     columns = rows.columns.drop(["paper_id", *but], errors="ignore")
     return [column for column in columns if not ROW_NUMBER.fullmatch(names.key(column))]
@@ -218,123 +203,3 @@ def _meanings(rows: pd.DataFrame, column: str) -> np.ndarray:
 
 def _agree(one: list[int], other: list[int]) -> bool:
     return all(a == b or not a or not b for a, b in zip(one, other, strict=True))
-
-
-def _without_spare_lumps(
-    rows: pd.DataFrame, counts: np.ndarray, paper_of_row: np.ndarray
-) -> pd.DataFrame:
-    """A lump in one row and its years in another would count the same citations twice.
-
-    So of rows with the same total, one that knows every year that the others know gives the lumps.
-    """
-    known = pd.DataFrame(~np.isnan(counts))
-    knows_all = known.sum(axis=1) == known.groupby(paper_of_row).transform("max").sum(axis=1)
-    another_knows_more = ~knows_all & knows_all.groupby(paper_of_row).transform("any")
-    totals = pd.Series(as_numbers(rows, TOTAL))
-    totals_agree = totals.notna() & ~_vary_within(totals, pd.Series(paper_of_row))
-    is_spare = (totals_agree & another_knows_more).to_numpy()
-    columns = rows.columns.intersection([*LUMPS, COUNTED])
-    return rows.assign(**{column: rows[column].mask(is_spare) for column in columns})
-
-
-def _refuse_lumps_over_listed_years(
-    rows: pd.DataFrame, counts: np.ndarray, paper_of_row: np.ndarray
-) -> None:
-    # A lump stands for the unknown years at its own end of the history.
-    for lump, from_its_end in ((EARLIER, counts), (LATER, counts[:, ::-1])):
-        years = pd.Series(np.logical_and.accumulate(np.isnan(from_its_end), axis=1).sum(axis=1))
-        another_lists_some = (years > years.groupby(paper_of_row).transform("min")).to_numpy()
-        clash = another_lists_some & (as_numbers(rows, lump) > 0)
-        if clash.any():
-            what = f"one has {lump} for years that another lists"
-            raise _disagreement(rows, paper_of_row, int(clash.argmax()), what)
-
-
-def _merge_counts(rows: pd.DataFrame, counts: np.ndarray, paper_of_row: np.ndarray) -> np.ndarray:
-    merged = pd.DataFrame(counts).groupby(paper_of_row).first().to_numpy(dtype=float, copy=True)
-    clash = np.abs(counts - merged[paper_of_row]) > 0
-    if clash.any():
-        row, age = np.argwhere(clash)[0]
-        year, first_count = rows["published"].iloc[row] + age, merged[paper_of_row[row], age]
-        what = f"{year} has {first_count:.0f} and {counts[row, age]:.0f} citations"
-        raise _disagreement(rows, paper_of_row, row, what)
-    return merged
-
-
-def _merge_attributes(rows: pd.DataFrame, paper_of_row: np.ndarray) -> pd.DataFrame:
-    """Each paper's first value in each column, indexed like its first row."""
-    merged = rows.groupby(paper_of_row).first()
-    repeated = np.flatnonzero(np.bincount(paper_of_row)[paper_of_row] > 1)
-    columns = _about_papers(rows, but=SPELLED_MANY_WAYS)
-    # Authors who come one to a row are a paper's members, and no spellings of one list.
-    if "authors" in rows and not any(";" in cell for cell in as_text(rows, "authors")):
-        columns.append("authors")
-    for column in columns:
-        first_values = merged[column].iloc[paper_of_row[repeated]]
-        clashes = repeated[differ(rows[column].iloc[repeated], first_values)]
-        if not len(clashes):
-            continue
-        cells = pd.Series(as_text(rows, column))
-        papers_touched = len(set(paper_of_row[clashes]))
-        if column == "authors" or _lists_members(column, cells, papers_touched):
-            filled = cells != ""
-            merged[column] = cells[filled].groupby(paper_of_row[filled]).unique().map("; ".join)
-            continue
-        row = clashes[0]
-        first_value = values.to_text(merged[column].iloc[paper_of_row[row]])
-        what = f"{column!r} is {first_value!r} and {cells[row]!r}"
-        raise _disagreement(rows, paper_of_row, row, what)
-    _, first_rows = np.unique(paper_of_row, return_index=True)
-    return merged.set_axis(rows.index[first_rows])
-
-
-def _lists_members(column: str, cells: pd.Series, papers_touched: int) -> bool:
-    """A department lists a paper once for each member. That is no slip, and all names stay."""
-    if column in ("published", "doi", "title") or "citations" in column or papers_touched < SOME:
-        return False
-    is_yes_or_no = {"yes", "no"} <= set(map(values.side, set(cells)))
-    return not is_yes_or_no
-
-
-def _disagreement(rows: pd.DataFrame, paper_of_row: np.ndarray, row: int, what: str) -> InputError:
-    same = rows[paper_of_row == paper_of_row[row]]
-    remedy = "Correct one, or give different papers their own ids and DOIs."
-    if same.index.get_level_values(0).nunique() > 1:
-        remedy += " If one file only describes the papers, give that one with --traits FILE."
-    elif same["published"].notna().any():
-        columns = {"id": "paper_id", "doi": "doi", "title": "title"}
-        roles = [role for role, name in columns.items() if _is_repeated(as_text(same, name))]
-        options = " ".join(f"--column {role}=none" for role in roles)
-        remedy += f" If each row is a paper of its own, add {options}."
-    return InputError(
-        f"{describe_places(same.index)} are one paper, but disagree: {what}. {remedy}"
-    )
-
-
-def _is_repeated(cells: np.ndarray) -> bool:
-    filled = [values.fold(cell) for cell in cells if cell]
-    return len(set(filled)) < len(filled)
-
-
-def _give_ids(papers: pd.DataFrame) -> pd.Series:
-    """A paper's own id, else its DOI, else its title, else its number in its file."""
-    had_none = papers["paper_id"].isna().to_numpy()
-    is_shared = papers["paper_id"].duplicated(keep=False).to_numpy()
-    if not (had_none | is_shared).any():
-        return papers["paper_id"]
-    ids = np.full(len(papers), "", object)
-    for column in ("paper_id", "doi", "title"):
-        ids[ids == ""] = as_text(papers.filter([column])[ids == ""], column)
-    files, nameless = papers.index.get_level_values(0), np.flatnonzero(ids == "")
-    numbers, has_several_files = papers.groupby(level=0).cumcount().to_numpy(), files.nunique() > 1
-    for row, file in zip(nameless, files[nameless], strict=True):
-        ids[row] = f"{Path(file).stem if has_several_files else 'paper'} {numbers[row] + 1}"
-
-    # Equal titles or labels are told apart by their years, and then by a count.
-    namesakes = (had_none | is_shared) & pd.Index(ids).duplicated(keep=False)
-    ids[namesakes] += " (" + as_text(papers[namesakes], "published") + ")"
-    copies: Counter[str] = Counter()
-    for row in np.flatnonzero(pd.Index(ids).duplicated()):
-        copies[ids[row]] += 1
-        ids[row] += f" {copies[ids[row]] + 1}"
-    return pd.Series(list(ids), papers.index)

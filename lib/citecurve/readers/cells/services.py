@@ -103,10 +103,13 @@ def _scholarly(paper: Record) -> Record:
 
 def _crossref(work: Record) -> Record:
     # A date is [year], [year, month] or [year, month, day].
-    year, month = [*work["issued"]["date-parts"][0], None][:2]
-    people = [(each.get("family"), each.get("given")) for each in work.get("author", [])]
+    date = work.get("issued") or work.get("published") or {"date-parts": [[None]]}
+    year, month = [*date["date-parts"][0], None][:2]
+    # A consortium has only a name.
+    parts = ("name", "family", "given")
+    people = [map(author.get, parts) for author in work.get("author", [])]
     return {
-        "doi": work["DOI"],
+        "doi": work.get("DOI"),
         "published": year,
         "month": month,
         "title": work.get("title", [])[:1],

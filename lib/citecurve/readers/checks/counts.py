@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from citecurve.corpus import COUNTS_ARE, EARLIER, LATER, LUMPS, TOTAL, UNDATED, hardly_fall
+from citecurve.corpus import COUNTED, COUNTS_ARE, EARLIER, LATER, LUMPS, TOTAL, UNDATED
 from citecurve.display.words import counted
 from citecurve.errors import InputError
 from citecurve.readers import names
@@ -23,6 +23,7 @@ from citecurve.readers.histories import (
     until_last,
 )
 from citecurve.readers.options import Request
+from citecurve.running_totals import could_be_totals, need_a_word_in_print
 
 # Yearly counts, or running totals?
 
@@ -57,7 +58,7 @@ def are_running_totals(histories: Histories, request: Request) -> bool:
     counts = np.where(histories.alive & histories.known, histories.counts, np.nan)
     if not histories.has_our_shape:
         counts[:, _unfilled_years(counts)] = np.nan
-    is_in_doubt = hardly_fall(counts, histories.has_our_order)
+    is_in_doubt = _are_in_doubt(histories, counts)
     if is_in_doubt:
         _ask_if_one_total(histories, counts, may_be_yearly=not totals_say)
     if totals_say == "running":
@@ -77,6 +78,16 @@ def are_running_totals(histories: Histories, request: Request) -> bool:
             "add --cumulative. If each is one year's, add --yearly."
         )
     return histories.running
+
+
+def _are_in_doubt(histories: Histories, counts: np.ndarray) -> bool:
+    """A table that citecurve may have printed is in doubt only if it would have said `yearly`."""
+    # It prints no year that had not ended when the citations were counted.
+    is_partial = histories.years > histories.last_complete_year[:, None]
+    if not histories.has_our_order or (is_partial & histories.known).any():
+        return could_be_totals(counts)
+    has_total = TOTAL in histories.papers and not (histories.unaccounted < 0).any()
+    return need_a_word_in_print(counts, COUNTED in histories.papers or has_total)
 
 
 def _unfilled_years(counts: np.ndarray) -> np.ndarray:
@@ -293,14 +304,9 @@ def _refuse_excess(histories: Histories, unaccounted: np.ndarray) -> None:
         f"{place}: {total - unaccounted[row]:,.0f} against {total:,.0f}"
     )
     if not histories.export:
-        # Offer running totals only if no paper's last count would still exceed its total.
-        latest = carried_forward(histories.counts)[:, -1]
-        is_settled = histories.running or histories.says_yearly
-        may_be_running = not (is_settled or (latest > histories.attribute(TOTAL)).any())
-        hint = " If they are running totals, add --cumulative." if may_be_running else ""
         raise InputError(
-            f"In {histories.name}, {problem}.{hint} If that column is not the total of these "
-            "counts, add --column total=none."
+            f"In {histories.name}, {problem}. If that column is not the total of these counts, "
+            "add --column total=none."
         )
     sentence = "Where the database's total lags behind its yearly counts, the years stand."
     histories.remark(sentence, exceeds.sum(), which=row_labels(histories.papers[exceeds]))

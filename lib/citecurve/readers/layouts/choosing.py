@@ -13,12 +13,11 @@ role its column, and `table.named` has those that the user set with `--column`.
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from citecurve.corpus import BESIDE_YEARLY, COUNTS_ARE
+from citecurve.corpus import BESIDE_YEARLY, COUNTED, COUNTS_ARE, TOTAL
 from citecurve.display.words import listing
 from citecurve.errors import InputError
 from citecurve.readers import accounting, names, values
@@ -29,8 +28,6 @@ from citecurve.readers.layouts import lists, long, snapshots, wide
 from citecurve.readers.layouts.papers import drop_shared_id, identify, varies
 from citecurve.readers.options import PATTERNS
 
-SUBTOTAL = re.compile("(?:sub)?total|ergebnis", re.IGNORECASE)
-SAYS_CITATIONS = re.compile(r"cit(?:ation|e|s\b|_)", re.IGNORECASE)
 # With one of these words in its name, a column about citations is not their number.
 NOT_A_TOTAL = {
     *("per", "avg", "average", "mean", "rate", "ratio", "log", "self", "recent", "author"),
@@ -55,7 +52,7 @@ def read(tables: list[Table]) -> list[Histories]:
         # Any other table is its own key, and so stays alone.
         key = frozenset(table.columns) if is_list else table
         parts[key].append(table)
-    stacked = (_without_subtotals(Table.stack(same)) for same in parts.values())
+    stacked = map(Table.stack, parts.values())
     return [_read_table(long.with_merged_cells_filled(table)) for table in stacked]
 
 
@@ -72,33 +69,6 @@ def refuse_missing_columns(tables: list[Table]) -> None:
         if not exists and not may_be_in_traits:
             hint = names.did_you_mean(name, columns)
             raise InputError(f"{tables[0].name} has no column {name!r}. {hint}")
-
-
-def _without_subtotals(table: Table) -> Table:
-    """A pivot table closes each group with a row such as '2015 Total' or 'Soil Total'."""
-    dated = [table.roles[role] for role in ("published", "year", "age") if role in table.roles]
-    is_subtotal = np.zeros(len(table), bool)
-    # A study's own column of ages, as of its participants, may well say Total.
-    for column in set(dated) - {table.column_for("age")}:
-        is_subtotal |= table.apply(column, SUBTOTAL.search, bool)
-    if undated := [table.text(column) == "" for column in dated if "" in table.coded(column).texts]:
-        for column in {table.columns[0], table.column_for("id", "doi", "title")} - {""}:
-            is_subtotal |= np.any(undated, axis=0) & _closes_a_group(table, column)
-    if not is_subtotal.any():
-        return table
-    table.leave_out("they hold subtotals", table.cells.index[is_subtotal], harmless=True)
-    return replace(table, cells=table.cells[~is_subtotal])
-
-
-def _closes_a_group(table: Table, column: str) -> np.ndarray:
-    """(rows,) True for 'Soil Total' where the column also has 'Soil'. 'Total hip' is a title."""
-    groups = set(table.coded(column).texts)
-
-    def is_total_of_group(cell: str) -> bool:
-        group = SUBTOTAL.sub("", cell).strip(" :")
-        return group != cell and group != "" and group in groups
-
-    return table.apply(column, is_total_of_group, bool)
 
 
 def _read_table(table: Table) -> Histories:
@@ -149,7 +119,7 @@ def _read_our_columns(table: Table) -> Histories:
 def _has_one_count_per_paper(table: Table) -> bool:
     """Whether papers of different years have one row each, which no yearly history would give."""
     ids_repeat = len(table.coded("paper_id").texts) < len(table)
-    if ids_repeat or {COUNTS_ARE, *BESIDE_YEARLY} & set(table.columns):
+    if ids_repeat or {COUNTS_ARE, COUNTED, TOTAL, *BESIDE_YEARLY} & set(table.columns):
         return False
     is_cited = table.counts("citations") > 0
     return len(set(table.text("published")[is_cited])) > 2
@@ -177,7 +147,7 @@ def _are_yearly_counts(table: Table, numbers: dict[str, int]) -> bool:
 
     first_column = next(iter(numbers))
     if len(numbers) == 1:
-        may_be_totals = bool(SAYS_CITATIONS.search(first_column))
+        may_be_totals = names.speaks_of_citations(first_column)
     else:
         # Years follow one another, while windows leave wide gaps between their numbers.
         mean_step = (max(numbers.values()) - min(numbers.values())) / (len(numbers) - 1)
@@ -202,7 +172,7 @@ def _find_column_of_citations(table: Table) -> None:
     roles = table.roles
     if table.named.keys() & {"citations", "total"} or "citing_year" in roles:
         return
-    if any(speaks_of_citations(table.column_for(role)) for role in ("citations", "total")):
+    if any(names.speaks_of_citations(table.column_for(role)) for role in ("citations", "total")):
         return
 
     # Beside a title, a column called 'cited' need not name the paper.
@@ -226,14 +196,9 @@ def _find_column_of_citations(table: Table) -> None:
         table.counted = values.iso_date(values.dates([date[0]])[0])
 
 
-def speaks_of_citations(column: str) -> bool:
-    # TC is Web of Science's "times cited".
-    return bool(SAYS_CITATIONS.search(column)) or names.key(column) == "tc"
-
-
 def _may_be_total(table: Table, column: str) -> bool:
     words = {word.lower() for word in re.findall("[A-Z]?[a-z]+", column)}
-    if words & NOT_A_TOTAL or not SAYS_CITATIONS.search(column):
+    if words & NOT_A_TOTAL or not names.speaks_of_citations(column):
         return False
     return table.is_count(column)
 
@@ -284,7 +249,7 @@ def _read_one_column_of_counts(table: Table) -> Histories:
 
     # Beside a column that speaks of citations, a bare 'Total' is the total of something else.
     has_bare_total = "total" in roles and names.key(roles["total"]) == "total"
-    if "total" not in roles or (has_bare_total and SAYS_CITATIONS.search(count)):
+    if "total" not in roles or (has_bare_total and names.speaks_of_citations(count)):
         roles["total"] = count
     return wide.read_totals(table)
 

@@ -10,7 +10,7 @@ from citecurve.corpus import Graph
 from citecurve.display.words import listing
 from citecurve.errors import InputError
 from citecurve.readers import names, values
-from citecurve.readers.assembly import matching
+from citecurve.readers.assembly import merging
 from citecurve.readers.cells import loading
 from citecurve.readers.cells.table import Table
 from citecurve.readers.histories import Histories, account_of, as_text
@@ -46,7 +46,7 @@ def read(folder: Path, request: Request) -> tuple[Histories, Graph]:
     paper_table.require("the papers' ids", "id", "doi")
     # The graph holds only some of a paper's citations, so a stated total is an ordinary column.
     paper_table.roles.pop("total", None)
-    papers = matching.merge_papers(one_per_row(paper_table))
+    papers = merging.merge_papers(one_per_row(paper_table))
     citing, cited = _links(tables["citations"], papers, paper_table.name)
 
     authorships = pd.DataFrame({"paper_id": [], "author_id": []}, dtype=str)

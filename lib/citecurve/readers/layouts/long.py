@@ -55,7 +55,7 @@ def read(table: Table, when: str) -> Histories:
     skips_years = (unlisted & (age <= oldest)).any()
     histories.has_our_shape = _has_our_columns(table) and not skips_years
     histories.has_our_order = histories.has_our_shape and _has_our_order(table, paper_of_row, years)
-    is_printed = table.is_long_table and not skips_years and _has_signs_of_yearly(table, histories)
+    is_printed = histories.has_our_shape and not BESIDE_YEARLY.isdisjoint(table.columns)
     histories.says_yearly = is_printed or _is_named_yearly(table, count)
 
     if unlisted.any() and table.request.options.unlisted != "zero":
@@ -145,15 +145,6 @@ def _has_our_columns(table: Table) -> bool:
     if "total" in table.roles and (table.roles["total"] != TOTAL or "total" in table.named):
         return False
     return table.is_long_table
-
-
-def _has_signs_of_yearly(table: Table, histories: Histories) -> bool:
-    """Whether it has a column that citecurve prints only beside yearly counts."""
-    signs = BESIDE_YEARLY.intersection(table.columns)
-    if (histories.unaccounted < 0).any():
-        # Counts that add up to more than their total may be running totals after all.
-        signs.discard(TOTAL)
-    return bool(signs)
 
 
 def _is_named_yearly(table: Table, count: str) -> bool:

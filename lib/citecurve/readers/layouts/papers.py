@@ -14,6 +14,7 @@ from citecurve.readers.assembly import joining, matching
 from citecurve.readers.cells.table import Coded, Table
 from citecurve.readers.histories import SMALL_PART, most
 from citecurve.readers.layouts.tabulating import ROWS
+from citecurve.readers.options import FIRST_YEAR, LAST_YEAR
 
 # Of references, or of authors.
 MAX_COUNT = 20_000
@@ -68,6 +69,10 @@ def identify(table: Table, published: str) -> Coded:
         years = _years_of_titles(table, title, published) if published else 0
         pairs, _ = pd.factorize(table.coded(title).codes.astype(int) * len(table) + years)
         has_title = table.text(title) != ""
+        # Only one of a paper's rows need give its id, if no namesake has another.
+        of_title = pd.Series(paper_of_row).where(has_title & (paper_of_row >= 0)).groupby(pairs)
+        the_only_id = of_title.transform("first").where(of_title.transform("nunique") == 1, -1)
+        paper_of_row = np.where(paper_of_row < 0, the_only_id, paper_of_row).astype(int)
         paper_of_row = np.where((paper_of_row < 0) & has_title, pairs + len(ids), paper_of_row)
 
     # Number the papers anew, in the order of their first rows.
@@ -236,10 +241,14 @@ def _describe(table: Table, rows: Coded, published: str, skip: Collection[str]) 
             typed = _as_text(texts) if column in stable else _typed(texts, table.decimal)
             attributes[name] = typed.array.take(cells.codes[chosen])
 
-    if early_access := table.column_called("earlyaccessdate", "ey"):
-        # Web of Science gives no year of publication until a paper is in an issue.
-        years, early_years = np.asarray(attributes["published"]), table.years(early_access)
-        attributes["published"] = np.where(np.isnan(years), early_years[first_rows], years)
+    # Web of Science gives no year of publication until a paper is in an issue.
+    for column in (table.column_called("earlyaccessdate", "ey"), table.column_for("date")):
+        years = np.asarray(attributes["published"])
+        # A bare 'Date' may be that of the count.
+        if column in rows_by_column and names.key(column) != "date" and np.isnan(years).any():
+            dated = table.apply(column, values.year)[rows_by_column[column]]
+            is_year = (dated >= FIRST_YEAR) & (dated <= LAST_YEAR)
+            attributes["published"] = np.where(np.isnan(years) & is_year, dated, years)
     if varying:
         table.notes.append(f"Left out, as they differ within a paper: {listing(varying, most=10)}.")
 

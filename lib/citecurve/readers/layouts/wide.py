@@ -54,7 +54,9 @@ class NumberedColumns(NamedTuple):
 
 def read_papers(table: Table, skip: list[str]) -> pd.DataFrame:
     """The papers, where a single column of citations is their total."""
-    return one_per_row(table, _take_total_and_date(table, skip))
+    papers = one_per_row(table, _take_total_and_date(table, skip))
+    _fill_down(table, papers)
+    return papers
 
 
 def _take_total_and_date(table: Table, skip: list[str]) -> list[str]:
@@ -133,7 +135,6 @@ def read(table: Table) -> Histories:
         table.counted = str(running_years[0])
 
     papers = read_papers(table, [*columns, before, after, average, subtotal])
-    _fill_down(table, papers)
     years = _calendar_years(table, papers, NumberedColumns(numbers, kind))
     if before:
         papers[EARLIER] = np.fmax(table.counts(before), 0)

@@ -1,0 +1,229 @@
+"""One row for each paper, however many rows and files list it. `matching` says which those are."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from citecurve.corpus import COMPLETE, COUNTED, EARLIER, LATER, LUMPS, TOTAL
+from citecurve.errors import InputError
+from citecurve.readers import names, values
+from citecurve.readers.assembly import matching
+from citecurve.readers.cells.table import describe_places
+from citecurve.readers.histories import SOME, as_numbers, as_text
+
+# Where two rows differ in one of these, the first simply wins.
+SPELLED_MANY_WAYS = ("authors", "journal", "month", "references", "team_size", COUNTED, COMPLETE)
+
+
+def stack_papers(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """The papers of several files, where one's `Outcome` is another's `outcome`."""
+    first_spellings: dict[str, str] = {}
+    aligned = []
+    for frame in frames:
+        renamed = {column: first_spellings.get(names.key(column), column) for column in frame}
+        stay_distinct = len(set(renamed.values())) == len(renamed)
+        aligned.append(frame.rename(columns=renamed) if stay_distinct else frame)
+        first_spellings = {names.key(column): column for column in frame} | first_spellings
+    return pd.concat(aligned)
+
+
+def merge_papers(rows: pd.DataFrame, leave_out: bool = False) -> pd.DataFrame:
+    """Like `merge`, for rows with no counts."""
+    no_counts = np.empty((len(rows), 0))
+    paper_of_row = matching.number_papers(rows, no_counts)
+    rows, _, _ = with_best_records(rows, no_counts, paper_of_row, leave_out)
+    papers, _ = merge(rows, no_counts, paper_of_row)
+    return papers
+
+
+def merge(
+    rows: pd.DataFrame, counts: np.ndarray, paper_of_row: np.ndarray
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Give every paper an id, and join the rows of one paper, and their counts, if they agree.
+
+    A blank or an unknown year agrees with anything. `counts` are (rows, ages).
+    """
+    papers = rows.assign(paper_id=rows["paper_id"].where(rows["paper_id"] != ""))
+    if paper_of_row.max() + 1 < len(rows):
+        papers = _without_spare_lumps(papers, counts, paper_of_row)
+        _refuse_lumps_over_listed_years(papers, counts, paper_of_row)
+        counts = _merge_counts(papers, counts, paper_of_row)
+        papers = _merge_attributes(papers, paper_of_row)
+    return papers.assign(paper_id=_give_ids(papers)), counts
+
+
+# Two databases' records of one DOI
+
+
+def with_best_records(
+    rows: pd.DataFrame, counts: np.ndarray, paper_of_row: np.ndarray, leave_out: bool
+) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    """The rows and counts once each DOI's most cited record stands, and the rows that gave way.
+
+    Two databases hardly ever count alike, and each misses some citations.
+    """
+    repeated = np.flatnonzero(np.bincount(paper_of_row)[paper_of_row] > 1)
+    if not len(repeated) or "doi" not in rows:
+        return rows, counts, repeated[:0]
+    citations = np.fmax(as_numbers(rows, TOTAL), np.nansum(counts, axis=1))
+    best = pd.Series(citations).groupby(paper_of_row).transform("idxmax").to_numpy(dtype=int)
+    losers = repeated[_give_way(rows, counts, repeated, best[repeated], leave_out)]
+
+    source = np.arange(len(rows))
+    source[losers] = best[losers]
+    agreed = rows.iloc[source].set_axis(rows.index)
+    # A trait that only the other record has is still the paper's.
+    for column in matching.about_papers(rows, but=[COUNTED, COMPLETE, TOTAL, *LUMPS]):
+        agreed[column] = agreed[column].where(agreed[column].notna(), rows[column].array)
+    return agreed, counts[source], losers
+
+
+def _give_way(
+    rows: pd.DataFrame, counts: np.ndarray, these: np.ndarray, best: np.ndarray, leave_out: bool
+) -> np.ndarray:
+    """(these,) True where a row and the `best` of its paper are two records of one DOI.
+
+    Rows that differ only in their counts are not: one of them is mistyped.
+    """
+
+    def differs(column: str) -> np.ndarray:
+        return matching.differ(rows[column].iloc[these], rows[column].iloc[best])
+
+    has_database_id = matching.database_of(rows["paper_id"].iloc[these]).to_numpy() != ""
+    has_own_id = has_database_id & differs("paper_id")
+
+    numbers = np.column_stack([as_numbers(rows, TOTAL), counts])
+    has_own_counts = (np.abs(numbers[these] - numbers[best]) > 0).any(axis=1)
+    traits = ["paper_id", *matching.about_papers(rows, but=["published", TOTAL, *LUMPS])]
+    # With its own year too, a row might be another year of the paper's history.
+    has_own_traits = np.any(list(map(differs, traits)), axis=0) & ~differs("published")
+
+    has_doi = as_text(rows, "doi")[these] != ""
+    return has_doi & (has_own_id | (has_own_counts & (has_own_traits | leave_out)))
+
+
+# Rows that agree
+
+
+def _without_spare_lumps(
+    rows: pd.DataFrame, counts: np.ndarray, paper_of_row: np.ndarray
+) -> pd.DataFrame:
+    """A lump in one row and its years in another would count the same citations twice.
+
+    So of rows with the same total, one that knows every year that the others know gives the lumps.
+    """
+    known = pd.DataFrame(~np.isnan(counts))
+    knows_all = known.sum(axis=1) == known.groupby(paper_of_row).transform("max").sum(axis=1)
+    another_knows_more = ~knows_all & knows_all.groupby(paper_of_row).transform("any")
+    totals = pd.Series(as_numbers(rows, TOTAL))
+    totals_agree = totals.notna() & ~matching.vary_within(totals, pd.Series(paper_of_row))
+    is_spare = (totals_agree & another_knows_more).to_numpy()
+    columns = rows.columns.intersection([*LUMPS, COUNTED])
+    return rows.assign(**{column: rows[column].mask(is_spare) for column in columns})
+
+
+def _refuse_lumps_over_listed_years(
+    rows: pd.DataFrame, counts: np.ndarray, paper_of_row: np.ndarray
+) -> None:
+    # A lump stands for the unknown years at its own end of the history.
+    for lump, from_its_end in ((EARLIER, counts), (LATER, counts[:, ::-1])):
+        years = pd.Series(np.logical_and.accumulate(np.isnan(from_its_end), axis=1).sum(axis=1))
+        another_lists_some = (years > years.groupby(paper_of_row).transform("min")).to_numpy()
+        clash = another_lists_some & (as_numbers(rows, lump) > 0)
+        if clash.any():
+            what = f"one has {lump} for years that another lists"
+            raise _disagreement(rows, paper_of_row, int(clash.argmax()), what)
+
+
+def _merge_counts(rows: pd.DataFrame, counts: np.ndarray, paper_of_row: np.ndarray) -> np.ndarray:
+    merged = pd.DataFrame(counts).groupby(paper_of_row).first().to_numpy(dtype=float, copy=True)
+    clash = np.abs(counts - merged[paper_of_row]) > 0
+    if clash.any():
+        row, age = np.argwhere(clash)[0]
+        year, first_count = rows["published"].iloc[row] + age, merged[paper_of_row[row], age]
+        what = f"{year} has {first_count:.0f} and {counts[row, age]:.0f} citations"
+        raise _disagreement(rows, paper_of_row, row, what)
+    return merged
+
+
+def _merge_attributes(rows: pd.DataFrame, paper_of_row: np.ndarray) -> pd.DataFrame:
+    """Each paper's first value in each column, indexed like its first row."""
+    merged = rows.groupby(paper_of_row).first()
+    repeated = np.flatnonzero(np.bincount(paper_of_row)[paper_of_row] > 1)
+    columns = matching.about_papers(rows, but=SPELLED_MANY_WAYS)
+    # Authors who come one to a row are a paper's members, and no spellings of one list.
+    if "authors" in rows and not any(";" in cell for cell in as_text(rows, "authors")):
+        columns.append("authors")
+    for column in columns:
+        first_values = merged[column].iloc[paper_of_row[repeated]]
+        clashes = repeated[matching.differ(rows[column].iloc[repeated], first_values)]
+        if not len(clashes):
+            continue
+        cells = pd.Series(as_text(rows, column))
+        papers_touched = len(set(paper_of_row[clashes]))
+        if column == "authors" or _lists_members(column, cells, papers_touched):
+            filled = cells != ""
+            merged[column] = cells[filled].groupby(paper_of_row[filled]).unique().map("; ".join)
+            continue
+        row = clashes[0]
+        first_value = values.to_text(merged[column].iloc[paper_of_row[row]])
+        what = f"{column!r} is {first_value!r} and {cells[row]!r}"
+        raise _disagreement(rows, paper_of_row, row, what)
+    _, first_rows = np.unique(paper_of_row, return_index=True)
+    return merged.set_axis(rows.index[first_rows])
+
+
+def _lists_members(column: str, cells: pd.Series, papers_touched: int) -> bool:
+    """A department lists a paper once for each member. That is no slip, and all names stay."""
+    if column in ("published", "doi", "title") or "citations" in column or papers_touched < SOME:
+        return False
+    is_yes_or_no = {"yes", "no"} <= set(map(values.side, set(cells)))
+    return not is_yes_or_no
+
+
+def _disagreement(rows: pd.DataFrame, paper_of_row: np.ndarray, row: int, what: str) -> InputError:
+    same = rows[paper_of_row == paper_of_row[row]]
+    remedy = "Correct one, or give different papers their own ids and DOIs."
+    if "citations" in what and all(as_text(same, "doi")):
+        remedy += " To keep only the row with the most citations, add --leave-out."
+    if same.index.get_level_values(0).nunique() > 1:
+        remedy += " If one file only describes the papers, give that one with --traits FILE."
+    elif same["published"].notna().any():
+        columns = {"id": "paper_id", "doi": "doi", "title": "title"}
+        roles = [role for role, name in columns.items() if _is_repeated(as_text(same, name))]
+        options = " ".join(f"--column {role}=none" for role in roles)
+        remedy += f" If each row is a paper of its own, add {options}."
+    return InputError(
+        f"{describe_places(same.index)} are one paper, but disagree: {what}. {remedy}"
+    )
+
+
+def _is_repeated(cells: np.ndarray) -> bool:
+    filled = [values.fold(cell) for cell in cells if cell]
+    return len(set(filled)) < len(filled)
+
+
+def _give_ids(papers: pd.DataFrame) -> pd.Series:
+    """A paper's own id, else its DOI, else its title, else its number in its file."""
+    had_none = papers["paper_id"].isna().to_numpy()
+    is_shared = papers["paper_id"].duplicated(keep=False).to_numpy()
+    if not (had_none | is_shared).any():
+        return papers["paper_id"]
+    ids = np.full(len(papers), "", object)
+    for column in ("paper_id", "doi", "title"):
+        ids[ids == ""] = as_text(papers.filter([column])[ids == ""], column)
+    files, nameless = papers.index.get_level_values(0), np.flatnonzero(ids == "")
+    numbers, has_several_files = papers.groupby(level=0).cumcount().to_numpy(), files.nunique() > 1
+    for row, file in zip(nameless, files[nameless], strict=True):
+        ids[row] = f"{Path(file).stem if has_several_files else 'paper'} {numbers[row] + 1}"
+
+    # Equal titles or labels are told apart by their years, and then by a count.
+    namesakes = (had_none | is_shared) & pd.Index(ids).duplicated(keep=False)
+    ids[namesakes] += " (" + as_text(papers[namesakes], "published") + ")"
+    copies: Counter[str] = Counter()
+    for row in np.flatnonzero(pd.Index(ids).duplicated()):
+        copies[ids[row]] += 1
+        ids[row] += f" {copies[ids[row]] + 1}"
+    return pd.Series(list(ids), papers.index)

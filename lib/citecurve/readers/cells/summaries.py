@@ -1,0 +1,210 @@
+"""The rows of a table that are no papers: sums, statistics and footnotes.
+
+Three things can show that a row is a sum: its name, its lack of a year, and its count, which is
+that of the rows around it. Any two of them settle it. A name or a count alone is a question.
+A statistic, such as the mean, is known by its name.
+"""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from citecurve.errors import InputError
+from citecurve.readers import names, values
+from citecurve.readers.cells.table import Table
+from citecurve.readers.options import FIRST_YEAR, LAST_YEAR, PATTERNS
+from citecurve.readers.quantities import is_number
+
+# These patterns are Arrow's, in which \PL is anything but a letter.
+SUM_WORD = (
+    "(sub|grand)?.?totals?|sum|all|overall|summe|gesamt|(gesamt)?ergebnis|total g.n.ral|总计|合计"
+)
+# What may stand beside such a word, as in "Mean citations per paper (n = 40)".
+_BESIDE = r"(\(.*\)|[^\pL\d]|overall|all|of|per|for|years?|papers?|citations?|cites)"
+SUM = rf"^({_BESIDE}|\d)*({SUM_WORD})({_BESIDE}|\d)*$"
+STATISTIC = (
+    rf"^{_BESIDE}*(mean|average|median|standard.?deviation|st.?.?dev|variance|minimum|maximum"
+    rf"|mittelwert|moyenne|promedio|h.?index){_BESIDE}*$"
+)
+# These could be ids, so they count only in a table that also has a statistic's full name.
+SHORT_STATISTIC = r"^(avg|sd|std|min|max|count|mode|range|iqr)\PL?$"
+NOTE = re.compile(r"(?i)[©*†]|\(c\) |copyright \W*\d|(?:notes?|sources?):")
+# Among fewer cited papers than this, one count is often the sum of the others by chance.
+FEWEST_SUMMED = 5
+
+
+def without_summaries(table: Table) -> Table:
+    """The table's papers. Its other rows go into the account."""
+    roles = names.roles(table.columns, table.request.options.named())
+    is_called_sum = _is_called(table, roles, SUM)
+    is_statistic = _is_called(table, roles, STATISTIC)
+    if is_statistic.any():
+        is_statistic |= _is_called(table, roles, SHORT_STATISTIC)
+    is_summary = is_statistic | _are_sums(table, roles, is_called_sum, is_statistic)
+    is_footnote = _are_footnotes(table, roles, is_summary)
+
+    is_paper = ~(is_summary | is_footnote)
+    if not is_paper.any():
+        raise InputError(f"{table.name} has no rows of data.")
+    if is_paper.all():
+        return table
+    table.leave_out("they are footnotes", table.cells.index[is_footnote], harmless=True)
+    table.leave_out("they hold totals or statistics", table.cells.index[is_summary], harmless=True)
+    rows_of_sums = table.cells[is_summary & is_called_sum]
+    if len(rows_of_sums) == 1:
+        table.sums = {name: values.clean(cell) for name, cell in rows_of_sums.iloc[0].items()}
+    return replace(table, cells=table.cells[is_paper])
+
+
+def _is_called(table: Table, roles: dict[str, str], pattern: str) -> np.ndarray:
+    """(rows,) True where a row has such a name and no other, or has it in place of its year."""
+
+    def matches(column: str, pattern: str) -> np.ndarray:
+        codes, texts = table.coded(column)
+        found = pc.match_substring_regex(pa.array(texts, pa.string()), pattern, ignore_case=True)
+        return found.to_numpy(zero_copy_only=False)[codes]
+
+    naming = _columns(roles, "id", "doi", "title")
+    is_called = np.zeros(len(table), bool)
+    # The first column may hold a name too, unless it has millions of citing works.
+    for column in {table.columns[0], *naming} - {roles.get("citing")}:
+        is_called |= matches(column, pattern)
+    if is_called.any():
+        for column in naming + _columns(roles, "authors"):
+            # A row of sums may have the number of papers where the others have ids.
+            is_called &= matches(column, pattern) | matches(column, r"^(n ?= ?)?[\d.,]*$|^\PL$")
+    for column in _dating_columns(roles):
+        is_called |= matches(column, pattern)
+    return is_called
+
+
+def _columns(roles: dict[str, str], *wanted: str) -> list[str]:
+    return [roles[role] for role in wanted if role in roles]
+
+
+def _dating_columns(roles: dict[str, str]) -> list[str]:
+    return _columns(roles, "published", "year", "citing_year") or _columns(roles, "date")
+
+
+# Sums
+
+
+def _are_sums(
+    table: Table, roles: dict[str, str], is_called_sum: np.ndarray, is_statistic: np.ndarray
+) -> np.ndarray:
+    """(rows,) True for subtotals and totals."""
+    # For each column that dates the rows, (rows,) years, with 0 for none.
+    years = [table.apply(column, _year, np.int16) for column in _dating_columns(roles)]
+    # A blank says nothing in a column of merged cells, where most rows have one.
+    years = [column for column in years if 2 * np.count_nonzero(column) >= len(table)]
+    lacks_year = np.any([column == 0 for column in years], axis=0) if years else is_called_sum
+    counts = np.where(is_statistic, 0, _citations(table, roles))
+
+    # First the sums that have no such name, among the rows that remain.
+    adds_up = np.zeros(len(table), bool)
+    for candidates, fewest in _candidates(table, roles, years, ~(is_called_sum | is_statistic)):
+        remaining = np.where(is_called_sum | adds_up, 0, counts)
+        if _sum_all_others(candidates & ~adds_up, remaining, years, fewest):
+            adds_up |= candidates
+
+    named = is_called_sum & ~lacks_year & (counts > 0)
+    if named.any():
+        fits = _equals_its_group(is_called_sum, np.where(adds_up, 0, counts), years)
+        adds_up |= is_called_sum & (fits[named].mean() > 1 / 2)
+
+    signs = is_called_sum.astype(int) + lacks_year + adds_up
+    is_in_doubt = (signs == 1) & ~lacks_year
+    # In citecurve's own table, any name may be a paper's, and any count.
+    if is_in_doubt.any() and not table.is_long_table and _user_says_sums(table, is_in_doubt):
+        return (signs > 1) | is_in_doubt
+    return signs > 1
+
+
+def _year(cell: str) -> float:
+    year = values.year(cell)
+    return year if FIRST_YEAR <= year <= LAST_YEAR else 0
+
+
+def _citations(table: Table, roles: dict[str, str]) -> np.ndarray:
+    """(rows,) the sum of all of a row's counts."""
+    columns = {*_columns(roles, "citations", "total")}
+    for kind in PATTERNS:
+        columns.update(*names.families(table.columns, kind, table.request.options.named()))
+    columns = columns or set(filter(names.speaks_of_citations, table.columns)) - {*roles.values()}
+    counts = [table.apply(column, lambda cell: values.whole(cell, "")) for column in columns]
+    return sum((np.fmax(column, 0) for column in counts), np.zeros(len(table)))
+
+
+def _candidates(
+    table: Table, roles: dict[str, str], years: list[np.ndarray], is_free: np.ndarray
+) -> list[tuple[np.ndarray, int]]:
+    """Sets of rows that might all be sums, each with the fewest cited papers that can show it."""
+    # 'Soil Total' may close the group 'Soil', though 'Total hip replacement' is a title.
+    has_sum_word = _is_called(table, roles, rf"(^|\PL)({SUM_WORD})(\PL|$)")
+    by_place = []
+    if not table.is_long_table:
+        # Each year, or the whole table, may end or begin with its sum.
+        for groups in (*years, np.ones(len(table), np.int16)):
+            groups = pd.Series(groups * is_free)
+            by_place += [(groups > 0) & ~groups.duplicated(keep=end) for end in ("last", "first")]
+    undated = [column == 0 for column in years]
+    others = [(np.asarray(rows) & is_free, FEWEST_SUMMED) for rows in (*by_place, *undated)]
+    return [(has_sum_word & is_free, 1), *others]
+
+
+def _sum_all_others(
+    candidates: np.ndarray, counts: np.ndarray, years: list[np.ndarray], fewest: int
+) -> bool:
+    """Whether each candidate is a sum, and together they cover the other rows."""
+    theirs, others = counts[candidates], counts[~candidates]
+    if theirs.sum() < others.sum() or np.count_nonzero(others) < fewest:
+        return False
+    return bool(_equals_its_group(candidates, counts, years)[candidates & (counts > 0)].all())
+
+
+def _equals_its_group(
+    candidates: np.ndarray, counts: np.ndarray, years: list[np.ndarray]
+) -> np.ndarray:
+    """(rows,) True for the sum of the other rows above it, below it, of its year, or of all."""
+    others = pd.Series(np.where(candidates, 0, counts))
+    # The rows from one candidate to the next share a number.
+    below = np.cumsum(candidates)
+    above = below - candidates
+    sums = [others.groupby(groups).transform("sum") for groups in (above, below, *years)]
+    return np.any([counts == each for each in (*sums, others.sum())], axis=0)
+
+
+def _user_says_sums(table: Table, is_in_doubt: np.ndarray) -> bool:
+    if answer := table.request.use("subtotals"):
+        return answer == "skip"
+    raise InputError(
+        f"{table.where(*np.flatnonzero(is_in_doubt))} could hold the sum of other rows, to judge "
+        "by the name or the count. If so, add --subtotals skip. If every row is a paper's, add "
+        "--subtotals keep."
+    )
+
+
+# Footnotes
+
+
+def _are_footnotes(table: Table, roles: dict[str, str], is_summary: np.ndarray) -> np.ndarray:
+    """(rows,) True for the lone cells of text below the last paper."""
+    cells, naming = table.cells, _columns(roles, "id", "doi", "title")
+    is_footnote = np.zeros(len(table), bool)
+    for row in np.flatnonzero(~is_summary)[:0:-1]:
+        texts = {column: values.clean(cell) for column, cell in cells.iloc[row].items()}
+        filled = [column for column, text in texts.items() if not values.is_missing(text)]
+        if len(filled) != 1:
+            break
+        text = texts[filled[0]]
+        # On its own under 'Title', a text may be a paper of which nothing else is known.
+        follows_empty_row = cells.index[row] - cells.index[row - 1] > 1 and len(texts) > 2
+        may_be_title = filled[0] in naming and not (NOTE.match(text) or follows_empty_row)
+        if may_be_title or values.doi(text) or is_number(text):
+            break
+        is_footnote[row] = True
+    return is_footnote
