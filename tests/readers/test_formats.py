@@ -285,6 +285,7 @@ def test_unusable_bibliographies(file, name, text, message):
     ("typed", "shown"),
     [
         ("Ca<sup>2+</sup> &amp; K", "Ca2+ & K"),
+        ("<![CDATA[Soil & water]]>", "Soil & water"),
         ("&amp;lt;i&amp;gt;Mus&amp;lt;/i&amp;gt;<br>again", "Mus again"),
         ("<mml:math xmlns:mml='http://a/b'><mml:mi>B</mml:mi></mml:math> decay", "B decay"),
         ("a<b and c>d", "a<b and c>d"),

@@ -119,3 +119,11 @@ def test_stata_and_opendocument(tmp_path):
 def test_other_formats_are_named(file, name, text, message):
     with pytest.raises(InputError, match=message):
         read(file(text, name))
+
+
+def test_a_crossref_work_may_lack_a_date_of_issue_and_have_a_consortium(file):
+    authors = [{"name": "The Soil Consortium"}, {"family": "Doe", "given": "Jane"}]
+    work = {"DOI": "10.1/a", "published": {"date-parts": [[2018, 3]]}, "author": authors}
+    corpus = read(file(json.dumps([work | {"is-referenced-by-count": 4}]), "works.json"))
+    assert corpus.published.tolist() == [2018]
+    assert corpus.papers["authors"].tolist() == ["The Soil Consortium; Doe, Jane"]

@@ -49,6 +49,30 @@ def test_a_year_that_heads_its_papers_totals():
     assert corpus.published.tolist() == [2015, 2015, 2015, 2016, 2016, 2018, 2018]
 
 
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_department_heads_its_papers_only_from_the_far_left(is_first):
+    units = pd.DataFrame({"Department": ["Soil", "", "", "Water", ""]})
+    papers = pd.DataFrame({"Title": list("ABCDE"), "Year": 2018, "Cites": [4, 0, 7, 1, 9]})
+    corpus = read(pd.concat([units, papers] if is_first else [papers, units], axis=1))
+    expected = ["Soil"] * 3 + ["Water"] * 2 if is_first else units["Department"].tolist()
+    assert corpus.papers["Department"].fillna("").tolist() == expected
+
+
+def test_no_sheet_of_papers_is_passed_over(tmp_path):
+    papers = pd.DataFrame({"Title": ["A", "B"], "Year": 2018, "Cites": [4, 7]})
+    with pd.ExcelWriter(tmp_path / "units.xlsx") as book:
+        papers.assign(Journal="Geoderma").to_excel(book, sheet_name="Soil", index=False)
+        papers[:1].to_excel(book, sheet_name="Water", index=False)
+    with pytest.raises(InputError, match="Soil and Water"):
+        read(tmp_path / "units.xlsx")
+    assert size(read(tmp_path / "units.xlsx", sheet="Water")) == (1, 4)
+
+
+def test_a_stored_paper_may_be_called_mean():
+    stored = HISTORIES.set_axis(["paper_id", "published", "year", "citations"], axis=1)
+    assert size(read(stored.replace("Soil", "Mean"))) == (2, 21)
+
+
 def test_a_date_of_publication_stands_in_for_a_blank_year():
     table = pd.DataFrame({"id": list("ab"), "year": [2015, None], "cites": [9, 1]})
     assert read(table.assign(pub_date="2016-03-01")).published.tolist() == [2015, 2016]

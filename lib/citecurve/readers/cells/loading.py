@@ -253,7 +253,7 @@ def _read_parquet(path: Path, name: str) -> pd.DataFrame:
 
 
 def _from_spreadsheet(path: Path, name: str, request: Request) -> Table:
-    """The one sheet whose header has the most recognised names."""
+    """The sheet whose header has the most recognised names, unless another lists papers too."""
     sheets, named = _read_sheets(path, name, request), request.options.named()
     headers = {
         title: find_header(sheet.cells[:SAMPLE_ROWS].map(values.to_text).values.tolist(), named)
@@ -263,9 +263,16 @@ def _from_spreadsheet(path: Path, name: str, request: Request) -> Table:
     if not headers:
         raise InputError(f"{name} is empty.")
     most_roles = max(header.score.roles for header in headers.values())
-    best = [title for title, header in headers.items() if header.score.roles == most_roles]
+    best = [
+        title
+        for title, header in headers.items()
+        if header.score.roles == most_roles or _has_papers_and_counts(header.names, named)
+    ]
     if len(best) > 1:
-        raise InputError(f"{name} has the sheets {listing(best, most=10)}. Pick one with --sheet.")
+        raise InputError(
+            f"{name} has the sheets {listing(best, most=10)}. Pick one with --sheet NAME. To read "
+            "several, save each as a file of its own, and give them all."
+        )
 
     (title,) = best
     header = headers[title]
@@ -276,6 +283,12 @@ def _from_spreadsheet(path: Path, name: str, request: Request) -> Table:
     if len(headers) > 1:
         table.notes.append(f"Only the sheet {title!r} is read. --sheet picks another.")
     return trim(table, header)
+
+
+def _has_papers_and_counts(columns: list[str], named: dict[str, str]) -> bool:
+    roles = names.roles(columns, named).keys()
+    has_counts = roles & {"citations", "total"} or names.families(columns, "years", named)
+    return bool(has_counts and roles & {"id", "doi", "title"})
 
 
 def _unmerged(cells: pd.DataFrame, merges: list[Merge], roles: dict[str, str]) -> pd.DataFrame:

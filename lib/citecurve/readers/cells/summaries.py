@@ -44,6 +44,9 @@ def without_summaries(table: Table) -> Table:
     is_statistic = _is_called(table, roles, STATISTIC)
     if is_statistic.any():
         is_statistic |= _is_called(table, roles, SHORT_STATISTIC)
+        if table.is_long_table:
+            # In citecurve's own table, any name may be a paper's, and every paper has a year.
+            is_statistic &= table.apply("published", _year) == 0
     is_summary = is_statistic | _are_sums(table, roles, is_called_sum, is_statistic)
     is_footnote = _are_footnotes(table, roles, is_summary)
 

@@ -12,7 +12,7 @@ from citecurve.errors import InputError
 from citecurve.readers import authors, names, values
 from citecurve.readers.assembly import joining, matching
 from citecurve.readers.cells.table import Coded, Table
-from citecurve.readers.histories import SMALL_PART, most
+from citecurve.readers.histories import SMALL_PART, SOME, most
 from citecurve.readers.layouts.tabulating import ROWS
 from citecurve.readers.options import FIRST_YEAR, LAST_YEAR
 
@@ -255,7 +255,27 @@ def _describe(table: Table, rows: Coded, published: str, skip: Collection[str]) 
     papers = pd.DataFrame(attributes, table.places(first_rows))
     papers = _with_derived_attributes(table, papers, rows_by_column)
     papers.attrs["original_names"] = {name: column for column, name in stable.items()}
-    return fill_published(table, papers)
+    papers = fill_published(table, papers)
+
+    _fill_down(table, papers, "published")
+    # Other headings, such as departments, are words at the far left.
+    first = table.columns[0]
+    if first in papers and first not in table.roles.values() and papers[first].dtype.kind == "O":
+        _fill_down(table, papers, first)
+    return papers
+
+
+def _fill_down(table: Table, papers: pd.DataFrame, column: str) -> None:
+    """A pivot table, like a merged cell, gives a heading only in the first row of its papers."""
+    is_given, headings = papers[column].notna(), papers[column].dropna()
+    are_headings = is_given.iloc[0] and len(headings) > 1 and headings.is_unique
+    if column == "published":
+        # Or else a few papers have a year, and the others lack one.
+        is_sorted = headings.is_monotonic_increasing or headings.is_monotonic_decreasing
+        are_headings = are_headings and is_sorted and len(headings) >= SOME
+    if are_headings and not most(is_given):
+        papers[column] = papers[column].ffill()
+        table.notes.append(f"Each value of {column!r} stands for the blanks below it.")
 
 
 def _rows_with_value(

@@ -16,7 +16,6 @@ from citecurve.readers import names, values
 from citecurve.readers.cells.table import MAX_CITATIONS, Table
 from citecurve.readers.histories import (
     SMALL_PART,
-    SOME,
     Histories,
     as_numbers,
     from_first,
@@ -54,9 +53,7 @@ class NumberedColumns(NamedTuple):
 
 def read_papers(table: Table, skip: list[str]) -> pd.DataFrame:
     """The papers, where a single column of citations is their total."""
-    papers = one_per_row(table, _take_total_and_date(table, skip))
-    _fill_down(table, papers)
-    return papers
+    return one_per_row(table, _take_total_and_date(table, skip))
 
 
 def _take_total_and_date(table: Table, skip: list[str]) -> list[str]:
@@ -182,17 +179,6 @@ def _find_margin(table: Table, counts: np.ndarray) -> None:
         margin = table.counts(column)
         if most((margin == sum_known(counts)) | (margin == counts[:, -1])):
             table.roles["total"] = column
-
-
-def _fill_down(table: Table, papers: pd.DataFrame) -> None:
-    """A pivot table, like a merged cell, gives a year only in the first row of its papers."""
-    years = papers["published"]
-    given = years.dropna()
-    is_sorted = given.is_monotonic_increasing or given.is_monotonic_decreasing
-    heads_groups = years.notna().iloc[0] and len(given) >= SOME and not most(years.notna())
-    if heads_groups and given.is_unique and is_sorted:
-        papers["published"] = years.ffill()
-        table.notes.append("Each year of publication stands for the rows below it that have none.")
 
 
 def _calendar_years(table: Table, papers: pd.DataFrame, columns: NumberedColumns) -> np.ndarray:
