@@ -1,7 +1,7 @@
-"""How often the reader asks needlessly, and how often it takes totals for yearly counts.
+"""How often the reader asks needlessly, and how often it counts citations several times over.
 
 Run `python benchmarks/questions.py`. Each file is a random sample of real histories, from corpora
-that the reader's rules were not tuned on. It is typed as it is, or changed into totals.
+that the reader's rules were not tuned on. It is typed as it is, changed into totals, or summed.
 """
 
 from collections.abc import Callable
@@ -17,7 +17,7 @@ from citecurve.sources import histories
 
 CORPORA = ("mag-sample", "vispubdata", "synergy", "graphics")
 SIZES = (1, 3, 10, 30, 200)
-FILES_PER_CORPUS = 100
+FILES_PER_CORPUS = 50
 RESULTS = Path(__file__).parent / "results" / "questions.csv"
 
 Change = Callable[[pd.DataFrame, np.random.Generator], pd.Series]
@@ -42,6 +42,20 @@ def repeated_total(table: pd.DataFrame, rng: np.random.Generator) -> pd.Series:
 
 
 CHANGES: tuple[Change, ...] = (yearly, running, running_with_dips, repeated_total)
+
+
+def lists_of_totals(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """A row for each paper, the most cited first. A sum below has a name that no rule knows."""
+    totals = table.groupby(["paper_id", "published"], as_index=False)["citations"].sum()
+    totals = totals.sort_values("citations", ascending=False)
+    totals.columns = ["Title", "Year", "Citations"]
+    row_of_sums = pd.DataFrame({"Title": ["Yhteensä"], "Citations": totals["Citations"].sum()})
+    with_sum = pd.concat([totals, row_of_sums])
+    return {
+        "no_sum": totals,
+        "sum": with_sum,
+        "sum_with_year": with_sum.fillna({"Year": totals["Year"].max()}),
+    }
 
 
 def outcome(table: pd.DataFrame, citations: int) -> str:
@@ -73,6 +87,8 @@ def main() -> None:
                 as_typed = as_printed.rename(columns={"paper_id": "id"})
                 for layout, file in {"typed": as_typed, "as printed": as_printed}.items():
                     records.append((layout, change.__name__, papers, outcome(file, citations)))
+            for kind, file in lists_of_totals(table).items():
+                records.append(("totals", kind, papers, outcome(file, citations)))
 
     files = pd.DataFrame(records, columns=["layout", "counts", "papers", "outcome"])
     shares = files.groupby(["layout", "counts", "papers"])["outcome"].value_counts(normalize=True)

@@ -70,7 +70,7 @@ def test_the_first_releases_calls_beneath_the_front_door():
     assert (result.gain.cdf(result.gain.quantile(0.5)) >= 0.5).all()
     assert len(backtest(corpus).scores)
 
-    frame = pd.DataFrame({"id": ["a"], "Pub. yr": [2023], "2023": [1], "2024": [2], "2025": [4]})
+    frame = pd.DataFrame({"id": ["a"], "Pub. yr": [2023], "2023": [1], "2024": [4], "2025": [2]})
     assert present_counts(read([frame], through=2025, columns={"published": "Pub. yr"})).sum() == 7
 
     task = tasks.by_age(read(api.example("studies")), window=3, horizon=2, more_than=5)

@@ -11,7 +11,7 @@ from citecurve.account import Account
 from citecurve.display import words
 from citecurve.errors import InputError
 from citecurve.result import Result
-from citecurve.running_totals import need_a_word_in_print
+from citecurve.running_totals import must_be_marked_yearly
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -233,7 +233,7 @@ class Corpus(Result):
         has_total = TOTAL in self.papers and not (self.papers[TOTAL] < self.totals).any()
         has_date_or_total = COUNTED in self.papers or has_total
         has_one_row_each = len(table) == len(self) and table["year"].nunique() > 1
-        may_mislead = need_a_word_in_print(self.citations, has_date_or_total) or (
+        may_mislead = must_be_marked_yearly(self.citations, has_date_or_total) or (
             has_one_row_each and not has_date_or_total
         )
         if may_mislead and self.known.any() and BESIDE_YEARLY.isdisjoint(self.papers):

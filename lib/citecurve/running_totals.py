@@ -22,24 +22,24 @@ class Steps(NamedTuple):
 def could_be_totals(counts: np.ndarray) -> bool:
     """Whether a few slips would explain every fall in (papers, years) counts.
 
-    Losing a third or more is a whole slip, and losing less is that much of one. A few is one, and
-    another for every ten steps, but never over a quarter of the steps.
+    A fall of a quarter or more is one slip, and a fall of a tenth is 0.4 of one. One slip is
+    allowed, and another for every ten steps, but never more than one in four steps.
     """
     before, after, _, _ = _steps(counts)
-    # That is how far the two readings differ.
+    # The yearly reading has this many more citations than the other. Two are worth no question.
     if before.sum() <= 2:
         return False
     can_fall = before > 0
     share_lost = 1 - after[can_fall] / before[can_fall]
-    slips, steps = np.clip(3 * share_lost, 0, 1).sum(), can_fall.sum()
+    slips, steps = np.clip(4 * share_lost, 0, 1).sum(), can_fall.sum()
     return bool(slips <= min(1 + steps / 10, steps / 4))
 
 
-def need_a_word_in_print(counts: np.ndarray, beside_date_or_total: bool) -> bool:
-    """Whether citecurve's long table says of these counts that they are yearly.
+def must_be_marked_yearly(counts: np.ndarray, beside_date_or_total: bool) -> bool:
+    """Whether citecurve prints the column `counts_are` beside these counts.
 
-    A table in that format that lacks the word where it is needed was typed, and gets the question.
-    Stored tables must open, so this is part of the format, and cannot be made stricter.
+    A table in citecurve's format that should have that column, and lacks it, was typed, and gets
+    the question. Stored tables must open, so these numbers are part of the format, and are frozen.
     """
     before, after, is_first, is_last = _steps(counts)
     falls = (after < before - np.minimum(before / 20, 2)).sum()

@@ -127,7 +127,7 @@ def test_publish_or_perish(file, known):
     corpus = read(listing("ABCDE", "scholar?q=related:x&scioq=&hl=en"))
     assert corpus.papers["counted"].tolist() == ["2020-03-11"]
     assert known(corpus) == {"study": {2017: 2, 2018: 1, 2019: 0}}
-    assert "the year of 1 citation" in " ".join(corpus.notes)
+    assert "1 citation of no known year" in " ".join(corpus.notes)
     assert read(listing("ABCDE"), published=2015).published.tolist() == [2015]
     traits = pd.DataFrame({"id": ["study"], "year": [2016]})
     assert read(listing("ABCDE"), traits=traits).published.tolist() == [2016]

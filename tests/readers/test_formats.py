@@ -323,7 +323,9 @@ def test_statistics_and_footnotes_are_no_papers(load):
         skipped = corpus.account.table().query("fate == 'skipped'")
         assert skipped["rows"].sum() == len(end.strip().split("\n"))
     assert len(load("Title,Year,Citations,Remark\nA,2018,5,x\nMean,2.018e3,5,by hand\n")) == 1
-    assert load(head + "Mean,2018,5\n".join(papers)).totals.tolist() == [5, 7]
+    assert load(head + "Mean,2018,6\n".join(papers)).totals.tolist() == [5, 7]
+    with pytest.raises(InputError, match="--subtotals skip"):
+        load(head + "Mean,2018,5\n".join(papers))
 
 
 def test_two_digit_years_need_a_date_that_shows_where_the_year_is(load):

@@ -101,7 +101,7 @@ def test_uncited_papers_need_a_year_but_no_name():
     nameless = papers.assign(pmid=papers["pmid"].where(is_cited))
     assert size(read(counts, traits=nameless)) == (300, 1591)
     undated = papers.assign(year=papers["year"].where(is_cited))
-    with pytest.raises(InputError, match="no year of publication for 89 papers"):
+    with pytest.raises(InputError, match="no year of publication for 89 uncited papers"):
         read(counts, traits=undated)
     assert size(read(counts, traits=undated, published=2018)) == (300, 1591)
 
@@ -317,3 +317,60 @@ def test_a_total_in_a_cell_merged_over_a_papers_years_is_no_yearly_count(file):
     assert corpus.total_only.all()
     assert corpus.totals.tolist() == [40, 7]
     assert read(path, yearly=True).citations[:, 0].tolist() == [40, 7]
+
+
+def test_a_namesake_of_another_year_takes_no_traits():
+    counts = pd.DataFrame({"title": ["Editorial", "Soil", "Water"], "year": [2015, 2016, 2016]})
+    counts["citations"] = [5, 9, 11]
+    traits = counts.assign(year=[2019, 2016, 2016], citations=[0, 9, 11], open=[*"yyn"])
+    papers = read(counts, traits=traits).papers
+    assert papers["published"].tolist() == [2015, 2016, 2016, 2019]
+    assert papers["open"].fillna("").tolist() == ["", "y", "n", "y"]
+    # Years that all differ are those of something else.
+    assert size(read(counts, traits=counts.assign(year=2021, open="y"))) == (3, 25)
+
+
+def test_a_column_of_ones_does_not_excuse_absent_papers():
+    counts = pd.DataFrame({"id": [*"abc"], "year": 2015, "citations": [5, 9, 11]})
+    traits = pd.DataFrame({"id": [*"abcwxyz"], "year": 2015, "arm": [*"ctctttc"], "trials": 1})
+    with pytest.raises(InputError, match="--unlisted zero"):
+        read(counts, traits=traits)
+    assert size(read(counts, traits=traits, unlisted="zero")) == (7, 25)
+    assert size(read(counts, traits=traits[:4], unlisted="zero")) == (4, 25)
+
+
+def test_counts_are_takes_no_other_word():
+    wide = pd.DataFrame({"id": ["a"], "published": 2018, "2018": 1, "2019": 5, "2020": 9})
+    with pytest.raises(InputError, match="either yearly or cumulative"):
+        read(wide.assign(counts_are="non-cumulative"))
+
+
+@pytest.mark.parametrize(("name", "dated"), [("Variance", {"year": 2016}), ("Total", {})])
+def test_a_name_alone_drops_no_cited_paper(name, dated):
+    table = pd.DataFrame({"title": ["Soil", name, "Water"], "citations": [5, 90, 11], **dated})
+    year = {} if dated else {"published": 2016}
+    with pytest.raises(InputError, match="--subtotals keep"):
+        read(table, **year)
+    assert size(read(table, subtotals="keep", **year)) == (3, 106)
+    assert size(read(table, subtotals="skip", **year)) == (2, 16)
+
+
+def test_two_databases_share_a_paper_that_has_no_doi(reads_back):
+    scopus = pd.DataFrame({"EID": ["2-s2.0-1", "2-s2.0-2", "2-s2.0-3"], "Cited by": [9, 1, 2]})
+    scopus = scopus.assign(Title=["Soil", "Editorial", "Editorial"], Year=2018, Journal="Geoderma")
+    science = pd.DataFrame({"UT": ["WOS:1", "WOS:2"], "Times cited": [7, 4]})
+    science = science.assign(Title=["SOIL", "EDITORIAL"], Year=2018, Journal="GEODERMA")
+    corpus = read([scopus, science])
+    assert corpus.totals.tolist() == [9, 1, 2, 4]
+    reads_back(corpus)
+    assert len(read([scopus, science.assign(Journal="Catena")])) == 5
+
+
+def test_a_row_for_each_paper_and_database(suggested):
+    table = pd.DataFrame({"DOI": [f"10.1/{n}" for n in "aabbcc"], "Year": 2018})
+    table = table.assign(Source=["Scopus", "Scholar"] * 3, Citations=[4, 6, 0, 0, 9, 8])
+    assert size(read(table)) == (3, 15)
+    unnamed = table.rename(columns={"Source": "Metric"})
+    with pytest.raises(InputError, match="'Metric' tells apart") as question:
+        read(unnamed)
+    assert size(read(unnamed, **suggested(question.value)[0])) == (3, 15)

@@ -49,13 +49,10 @@ def test_a_year_that_heads_its_papers_totals():
     assert corpus.published.tolist() == [2015, 2015, 2015, 2016, 2016, 2018, 2018]
 
 
-@pytest.mark.parametrize("is_first", [True, False])
-def test_a_department_heads_its_papers_only_from_the_far_left(is_first):
-    units = pd.DataFrame({"Department": ["Soil", "", "", "Water", ""]})
-    papers = pd.DataFrame({"Title": list("ABCDE"), "Year": 2018, "Cites": [4, 0, 7, 1, 9]})
-    corpus = read(pd.concat([units, papers] if is_first else [papers, units], axis=1))
-    expected = ["Soil"] * 3 + ["Water"] * 2 if is_first else units["Department"].tolist()
-    assert corpus.papers["Department"].fillna("").tolist() == expected
+def test_a_sparse_trait_is_not_filled_down():
+    funders = ["NSF", "", "", "ERC", ""]
+    table = pd.DataFrame({"Funder": funders, "Title": [*"ABCDE"], "Year": 2018, "Cites": range(5)})
+    assert read(table).papers["Funder"].fillna("").tolist() == funders
 
 
 def test_no_sheet_of_papers_is_passed_over(tmp_path):
@@ -273,3 +270,59 @@ def test_semantic_scholars_count_may_be_a_citation_ahead_of_a_short_list(file):
 def test_authors_are_split_alike_whatever_the_other_rows_have(typed, standard):
     assert standard_lists([typed]) == [standard]
     assert standard_lists([typed, "Lee, A.; Kim, B."])[0] == standard
+
+
+BY_YEAR = pd.DataFrame({"Title": ["A", "B"], "Year": 2018, "2019": [9, 4], "2020": [3, 1]})
+
+
+@pytest.mark.parametrize("name", ["(Jan-Jun)", "(to June)", "H1", "(as of 30 June)", "(6 months)"])
+def test_a_year_that_names_its_months_is_partial(name):
+    corpus = read(BY_YEAR.assign(**{f"2021 {name}": [2, 5]}))
+    assert (corpus.totals.tolist(), corpus.later.tolist()) == ([14, 10], [2, 5])
+
+
+def test_counts_beside_the_years_do_not_vanish(suggested):
+    earlier = BY_YEAR.copy()
+    earlier.insert(2, "Earlier", [20, 0])
+    assert read(earlier).totals.tolist() == [32, 5]
+    unclear = BY_YEAR.assign(**{"2021 provisional": [2, 5]})
+    with pytest.raises(InputError, match="does '2021 provisional' count") as question:
+        read(unclear)
+    (answer,) = suggested(question.value)
+    assert size(read(unclear, **answer)) == (2, 17)
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        (BY_YEAR.rename(columns={"2019": "2019/20", "2020": "2020/21"}), "span two years"),
+        (HISTORIES.astype({"Year": str}).replace("2018", "<2019"), "several years"),
+        (
+            pd.DataFrame({"Year": [2018, 2019]} | {f"Doe{n} (2018)": [n, 1] for n in range(4)}),
+            "transpose",
+        ),
+    ],
+)
+def test_a_refusal_names_the_cause(table, cause):
+    with pytest.raises(InputError, match=cause):
+        read(table)
+
+
+def test_a_row_for_each_further_author(load, balances):
+    corpus = load(
+        "Title,Author,Unit,Year,Cites\nA,Doe J,Soil,2018,5\n,Roe R,Water,,\n"
+        "B,Poe E,Soil,2019,7\n,Doe J,Soil,,\n"
+    )
+    assert corpus.papers["authors"].tolist() == ["Doe J; Roe R", "Poe E; Doe J"]
+    assert corpus.papers["Unit"].tolist() == ["Soil; Water", "Soil"]
+    balances(corpus, 4)
+
+
+def test_one_workbook_may_hold_the_counts_and_the_traits(tmp_path):
+    path = tmp_path / "study.xlsx"
+    with pd.ExcelWriter(path) as book:
+        HISTORIES.to_excel(book, sheet_name="Counts", index=False)
+        traits = pd.DataFrame({"Title": ["Soil", "River"], "Year": [2018, 2019], "Open": [1, 0]})
+        traits.to_excel(book, sheet_name="Papers", index=False)
+    corpus = read(path, traits=path, traits_sheet="Papers")
+    assert (size(corpus), corpus.papers["Open"].tolist()) == ((2, 21), [1, 0])

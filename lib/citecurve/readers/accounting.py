@@ -71,13 +71,10 @@ def _years(corpus: Corpus) -> list[str]:
         sentences.append(_last_year(corpus, last))
 
     lived = np.maximum(last - corpus.published + 1, 0)[has_years].sum()
-    unknown = []
     if in_no_year := (corpus.earlier + corpus.undated)[~corpus.total_only].sum():
-        unknown.append(f"the year of {counted(in_no_year, 'citation')}")
+        sentences.append(f"The totals include {counted(in_no_year, 'citation')} of no known year.")
     if gaps := lived - known.sum():
-        unknown.append(counted(gaps, "yearly count"))
-    if unknown:
-        sentences.append(f"Unknown, and kept as such: {listing(unknown)}.")
+        sentences.append(f"The file leaves {counted(gaps, 'yearly count')} unknown.")
 
     only_total = corpus.total_only & ((corpus.published <= last) | (last == 0))
     if only_total.any():
@@ -97,7 +94,7 @@ def _last_year(corpus: Corpus, last: int) -> str:
         beyond = f" Later years hold {later}." if corpus.later.any() else ""
         return f"The years up to {last} are complete, as --through says.{beyond}"
     if corpus.later.any():
-        return f"The yearly counts end in {last}. The partial time since has {later}."
+        return f"The yearly counts end in {last}. Later or partial years hold {later}."
     if not np.isnan(corpus.counted[0]).all():
         return f"The yearly counts end in {last}."
     return (

@@ -16,8 +16,7 @@ MAX_CELLS = 250_000_000
 # In place of a count, until the checks have said whether it is zero or unknown: an empty cell, and
 # a year that has no row. Both are below the file's own mark for an unknown count, which is -1.
 BLANK, UNLISTED = -2, -3
-# Where no fact settles a reading, a pattern that is seen SOME times raises a question. Seen MANY
-# times, it is the file's habit.
+# What is seen SOME times is no mere typing mistake, and MANY times is the file's habit.
 SOME, MANY = 3, 10
 SMALL_PART = 0.1
 

@@ -75,8 +75,13 @@ AS_GIVEN = " (as given)"
 # What pivot tables call their margins.
 SUMS = {"total", "totals", "totalcitations", "grandtotal", "sum", "all", "summe", "gesamt"}
 SUMS |= {"gesamtergebnis", "totalgénéral", "totalgeneral", "总计", "合计"}
-# After the name of the year that was still running.
-SO_FAR = re.compile(r"(?i)(?<=\d{4})[\W_]*(?:ytd|(?:year )?to date|so far|partial)\W*$")
+# After the name of the year that was still running, as in '2024 (YTD)' or '2024 Jan-Jun'.
+_PART_OF_YEAR = (
+    r"ytd|(?:year )?to date|so far|partial|h1|(?:q1\W*)?q[1-3]|\d\d? ?months"
+    r"|(?:jan\w*\W+(?:to )?|(?:up )?to |until |through |as of )(?:\d\d? )?"
+    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov)[a-z]*(?: \d\d?)?"
+)
+SO_FAR = re.compile(rf"(?i)(?<=\d{{4}})[\W_]*(?:{_PART_OF_YEAR})\W*$")
 
 # The names of numbered columns, as keys: cites2019, y2019, age3, 3yearslater and the like.
 _WORD = "citations?|cites?|cits?|cited|timescited|citedby|citas|zitationen|tc|c"

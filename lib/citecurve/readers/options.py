@@ -21,6 +21,7 @@ PATTERNS = ("years", "ages")
 # Why an option that was given may have had no use.
 CANNOT_APPLY = {
     "sheet": "no file is a spreadsheet",
+    "traits_sheet": "the traits are in no spreadsheet",
     "encoding": "no file is text",
     "first_age": "no table counts citations by age",
     "published": "every paper has its year of publication already",
@@ -75,6 +76,7 @@ class Options:
         Option("What to do with rows that could be sums of others.", choices=["skip", "keep"]),
     ] = None
     sheet: Annotated[str | None, Option("The sheet of a spreadsheet.", "NAME")] = None
+    traits_sheet: Annotated[str | None, Option("The sheet that has the traits.", "NAME")] = None
     encoding: Annotated[str, Option("The encoding of text files.", "NAME")] = "utf-8"
     this_year: Annotated[
         int, Option("The current year, which is never complete.", python_only=True)

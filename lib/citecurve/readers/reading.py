@@ -79,7 +79,8 @@ def _refuse_large_loss(histories: Histories, options: Options) -> None:
     citations = np.where(np.isnan(totals), sum_known(histories.counts), totals).sum()
     remedy = (
         f"It was taken for {histories.layout}. If another column has the years of publication, "
-        "name it with --column published=NAME. A second file can give them, with --traits FILE."
+        "name it with --column published=NAME. A second file can give them, with --traits FILE. "
+        "If it stacks two exports that have their own columns, give each as a file."
     )
     accounting.refuse_large_loss(histories.account, histories.rows, citations, remedy, options)
 
@@ -101,10 +102,13 @@ def _read_histories(
 
 def _read_traits(source: Source, request: Request) -> pd.DataFrame:
     """One row for each row of the traits file."""
-    # Of the options that say how to open a file, only the encoding is about this one too.
-    for_traits = Request(replace(request.options, sheet=None, published=None))
+    # The traits have their own sheet, and take no year of publication from --published.
+    options = request.options
+    for_traits = Request(replace(options, sheet=options.traits_sheet, published=None))
     table = loading.load(source, loading.name_of(source), for_traits)
     request.used |= for_traits.used & {"encoding", "subtotals"}
+    if "sheet" in for_traits.used:
+        request.use("traits_sheet")
     table.require("a DOI, title or id to join on", "doi", "title", "id")
     # Its totals stay an ordinary column. A copy shows which of its papers were never cited.
     count = table.column_for("total", "citations")
@@ -206,7 +210,7 @@ def _column_of_dois(table: Table) -> str:
 def _columns_of_old_history(table: Table) -> list[str]:
     """Any history that the table has, with its lumps, makes way for the one that is fetched."""
     columns = [*LUMPS, COMPLETE, COUNTS_ARE, table.column_for("history")]
-    if table.is_long_table:
+    if table.has_our_columns:
         fetched_before = [column for column in table.columns if column.startswith("openalex_")]
         columns += ["published", "year", "citations", *fetched_before]
     elif {"published", "year", "citations"} <= table.roles.keys():

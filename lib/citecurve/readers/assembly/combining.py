@@ -7,7 +7,14 @@ from citecurve.account import Account, Entry, Fate
 from citecurve.corpus import COMPLETE, COUNTED, LUMPS, TOTAL, Corpus, Graph
 from citecurve.display.words import listing
 from citecurve.readers.assembly import joining, matching, merging
-from citecurve.readers.histories import Histories, as_numbers, check_size, row_labels, sum_known
+from citecurve.readers.histories import (
+    Histories,
+    as_numbers,
+    as_text,
+    check_size,
+    row_labels,
+    sum_known,
+)
 from citecurve.readers.options import Request
 
 
@@ -20,7 +27,7 @@ def assemble(
     row_counts = _stack_counts(counts, name)
     printed = [histories.name for histories in files if histories.has_our_order]
     paper_of_row = matching.number_papers(rows, row_counts, printed)
-    agreed, agreed_counts, gave_way = merging.with_best_records(
+    agreed, agreed_counts, superseded = merging.with_best_records(
         rows, row_counts, paper_of_row, request.options.leave_out
     )
     papers, citations = merging.merge(agreed, agreed_counts, paper_of_row)
@@ -32,10 +39,11 @@ def assemble(
         entries += histories.account
     row_totals, paper_totals = _totals(rows, row_counts), _totals(papers, citations)
     entries += _merged_rows(rows, paper_of_row, row_totals, paper_totals)
-    if which := row_labels(rows.iloc[gave_way]):
-        sentence = "Of the records with one DOI, that with the most citations stands."
+    if which := row_labels(rows.iloc[superseded]):
+        sentence = "Of two databases' records of a paper, that with the most citations stands."
         entries.append(Entry(name, Fate.REMARK, sentence, len(which), which=which))
-    if "doi" in papers and (twins := papers["doi"].notna() & papers["doi"].duplicated(False)).any():
+    dois = pd.Series(as_text(papers, "doi"), dtype=str)
+    if (twins := (dois.str.startswith("10.") & dois.duplicated(keep=False)).to_numpy()).any():
         sentence = "Records that share a DOI, but have their own ids or titles, stay apart."
         which = row_labels(papers[twins])
         entries.append(Entry(name, Fate.REMARK, sentence, len(which), which=which))
@@ -114,6 +122,11 @@ def _add_uncited(
     if TOTAL in papers:
         shared[TOTAL] = 0
     uncited = uncited.astype({"published": int}).assign(**shared)
+    # An id that was made from a title may be a namesake's already.
+    with_year = uncited["paper_id"] + " (" + uncited["published"].astype(str) + ")"
+    uncited["paper_id"] = with_year.where(
+        uncited["paper_id"].isin(papers["paper_id"]), uncited["paper_id"]
+    )
     is_new = np.arange(len(papers) + len(uncited)) >= len(papers)
     papers = pd.concat([papers, uncited.dropna(axis=1, how="all")])
     citations = np.pad(citations, ((0, len(uncited)), (0, 0)), constant_values=np.nan)

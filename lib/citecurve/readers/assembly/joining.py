@@ -11,7 +11,7 @@ from citecurve.display.words import counted, listing
 from citecurve.errors import InputError
 from citecurve.readers import accounting, names, values
 from citecurve.readers.assembly import matching, merging
-from citecurve.readers.histories import as_numbers, as_text, row_labels
+from citecurve.readers.histories import as_numbers, as_text, most, row_labels
 from citecurve.readers.options import Request
 
 # These say which paper a row is about, and nothing of its traits.
@@ -22,13 +22,18 @@ def match(papers: pd.DataFrame, traits: pd.DataFrame) -> np.ndarray:
     """(traits,) the paper of each row, or -1. A key that two papers share matches neither."""
     paper_of_row = np.full(len(traits), -1)
     our_dois, their_dois = _dois(papers), _dois(traits)
+    our_years, their_years = as_numbers(papers, "published"), as_numbers(traits, "published")
     for keys_of in (_dois, _titles_with_years, _titles, _ids):
         keys = keys_of(papers)
         candidates = np.flatnonzero((keys != "") & ~pd.Index(keys).duplicated(keep=False))
         # A key that is not among them has the position -1, which picks the -1 at the end.
         hits = np.append(candidates, -1)[pd.Index(keys[candidates]).get_indexer(keys_of(traits))]
-        dois_differ = (their_dois != "") & (our_dois[hits] != "") & (their_dois != our_dois[hits])
-        paper_of_row = np.where((paper_of_row < 0) & ~dois_differ, hits, paper_of_row)
+        is_namesake = (their_dois != "") & (our_dois[hits] != "") & (their_dois != our_dois[hits])
+        years_differ = np.abs(their_years - our_years[hits]) > 1
+        # If most years differ, those of the traits are of something else, such as a replication.
+        if keys_of is _titles and not most(years_differ[hits >= 0]):
+            is_namesake |= years_differ
+        paper_of_row = np.where((paper_of_row < 0) & ~is_namesake, hits, paper_of_row)
         if (paper_of_row >= 0).all():
             break
     return paper_of_row
@@ -66,12 +71,13 @@ def uncited_papers(
 
     totals, options = as_numbers(traits, TOTAL), request.options
     is_uncited, is_unclear = is_absent & (totals == 0), is_absent & np.isnan(totals)
-    # From a table that is no list, a few papers may be absent by a slip. The account has them.
-    is_no_slip = is_list or accounting.is_large_part(is_unclear.sum(), (~is_unclear).sum())
-    is_in_doubt = all_are_cited and is_unclear.any() and is_no_slip
-    if is_in_doubt and request.use("unlisted") == "zero":
+    # From a table that is no list, a few papers may be absent by mistake. The account has them.
+    are_many = accounting.is_large_part(is_unclear.sum(), (~is_unclear).sum())
+    must_ask = is_list or (are_many and not _only_lists_papers(traits))
+    may_be_uncited = all_are_cited and is_unclear.any()
+    if may_be_uncited and request.use("unlisted") == "zero":
         is_uncited |= is_unclear
-    elif is_in_doubt and not options.leave_out and (is_list or not _is_bare(traits)):
+    elif may_be_uncited and must_ask and not options.leave_out:
         examples = listing(row_labels(traits[is_unclear]), most=3)
         raise InputError(
             f"{file_of(traits)} lists {counted(is_unclear.sum(), 'paper')} with no counts, such as "
@@ -81,20 +87,22 @@ def uncited_papers(
     # Where many cited papers are absent too, the uncited ones alone would be a biased sample.
     if accounting.is_large_part((is_absent & (totals > 0)).sum(), len(papers)):
         is_uncited[:] = False
-    return _with_years(traits[is_uncited], len(papers), request)
+    return _with_years(traits[is_uncited], request)
 
 
-def _with_years(uncited: pd.DataFrame, others: int, request: Request) -> pd.DataFrame:
+def _with_years(uncited: pd.DataFrame, request: Request) -> pd.DataFrame:
     """Without its uncited papers, any group would seem better cited than it is."""
     uncited = uncited.filter(["paper_id", "published", "doi", "title"])
     lacks_year = uncited["published"].isna()
     if lacks_year.any() and (year := request.use("published")):
         return uncited.fillna({"published": year})
-    if accounting.is_large_part(lacks_year.sum(), others) and not request.options.leave_out:
+    if lacks_year.any() and not request.options.leave_out:
+        examples = listing(row_labels(uncited[lacks_year]), most=3)
         raise InputError(
-            f"{file_of(uncited)} gives no year of publication for {lacks_year.sum():,} papers that "
-            f"were never cited, such as {listing(row_labels(uncited[lacks_year]), most=3)}. Fill "
-            "in their years. If all are of one year, give it with --published YEAR."
+            f"{file_of(uncited)} gives no year of publication for "
+            f"{counted(lacks_year.sum(), 'uncited paper')}, such as {examples}. Fill in the years. "
+            "If all are of one year, give it with --published YEAR. To go on without those "
+            "papers, add --leave-out."
         )
     return uncited[~lacks_year]
 
@@ -111,22 +119,22 @@ def join(
     entries = [Entry(file, Fate.READ, "their traits", int(matches.sum())), *request.traits_account]
 
     # A file may list only the papers that have a trait. Then all other papers lack it.
-    always_yes, is_bare = _always_yes(joined), _is_bare(joined)
+    always_yes, is_mere_list = _always_yes(joined), _only_lists_papers(joined)
     # So may one that describes a minority, as a list of retractions does with their reasons.
     lists_a_minority = is_listed.sum() < (~is_listed).sum()
-    if not is_listed.all() and (is_bare or lists_a_minority):
+    if not is_listed.all() and (is_mere_list or lists_a_minority):
         for column in always_yes or [_trait_named_after(file, taken=[*papers, *added])]:
             added[column] = np.where(is_listed, "yes", "no")
             sentence = f"{column!r} is yes for the papers in {file}, and no for all others."
             entries.append(Entry(file, Fate.REMARK, sentence, int(is_listed.sum())))
-    if not is_listed.all() and not is_bare:
+    if not is_listed.all() and not is_mere_list:
         sentence, which = f"Some papers have no row in {file}.", tuple(_ids(papers)[~is_listed])
         entries.append(Entry(file, Fate.REMARK, sentence, len(which), which=which))
 
     if not matches.all():
         totals, which = np.nan_to_num(as_numbers(traits, TOTAL)), row_labels(traits[~matches])
         # A list, such as that of all retractions, is expected to name other papers too.
-        fate = Fate.SKIPPED if is_bare else Fate.LOST
+        fate = Fate.SKIPPED if is_mere_list else Fate.LOST
         reason, citations = "they hold traits that match no one paper", int(totals[~matches].sum())
         entries.append(Entry(file, fate, reason, len(which), citations, which))
         remedy = "Both files need the same DOIs, titles or ids, and the same papers."
@@ -135,9 +143,9 @@ def join(
     return _add_columns(papers, added, file), entries
 
 
-def _is_bare(traits: pd.DataFrame) -> bool:
+def _only_lists_papers(traits: pd.DataFrame) -> bool:
     """Whether a file only lists the papers that have a trait, and compares none."""
-    return set(traits) <= BIBLIOGRAPHIC or bool(_always_yes(traits))
+    return set(traits) <= BIBLIOGRAPHIC.union(_always_yes(traits))
 
 
 def _always_yes(traits: pd.DataFrame) -> list[str]:

@@ -21,14 +21,15 @@ from citecurve.readers.histories import SOME, as_numbers, as_text
 
 # With no id or DOI, these tell one "Editorial" from the next.
 REFERENCE = ("title", "published", "journal", "volume", "issue", "beginningpage", "pagestart")
+FULL_NAME = ("title", "published", "journal")
 ROW_NUMBER = re.compile(r"(?:column|unnamed)\d+|gsrank|index|row|no|#|")
 # How each database's ids start. Web of Science has several indexes, and names one in each id.
 DATABASE_ID = re.compile(
-    r"(?P<scopus>2-s2\.0-)|(?P<dimensions>pub\.\d)|(?P<lens>\d{3}(?:-\d{3}){3}-)"
+    r"(?P<scopus>2-[sS]2\.0-)|(?P<dimensions>pub\.\d)|(?P<lens>\d{3}(?:-\d{3}){3}-)"
     r"|(?P<openalex>W\d{7})|(?P<web_of_science>(?!PMID|DOI)[A-Z]{3,}:)"
 )
 # 'Doe et al.' and 'Doe2019' are labels that someone chose, and may fit several papers.
-LABEL = re.compile(r"\s|^[^\W\d_]{3,}[\W_]*(?:(?:19|20)\d\d[a-z]?)?$")
+LABEL = re.compile(r"\s|^[^\W\d_]{2,}[\W_]*(?:(?:19|20)\d\d[a-z]?)?$")
 # The columns that lead to a paper's own page.
 LINK = re.compile(r"(?:article|paper|pub)?(?:url|uri|link)|bibcode|handle|arxiv(?:id)?")
 
@@ -64,6 +65,8 @@ def number_papers(
     keys = ids.where((ids != "") & labels.isna())
     if "doi" in rows:
         keys = _keys_by_doi(rows, keys, printed).astype(object)
+    if not printed:
+        keys = _keys_across_databases(rows, keys, database_of(ids))
     if keys.isna().any():
         keys = _keys_by_name(rows, counts, keys, _names(rows, labels))
     numbers, _ = pd.factorize(_or_place(keys))
@@ -100,6 +103,22 @@ def _keys_by_doi(rows: pd.DataFrame, ids: pd.Series, printed: Collection[str]) -
     return dois.drop(shared.index[has_own_id | has_own_title | was_apart]).combine_first(ids)
 
 
+def _keys_across_databases(rows: pd.DataFrame, keys: pd.Series, databases: pd.Series) -> pd.Series:
+    """Ids of two databases tell nothing apart, so there a title, year and journal are one paper."""
+    if len(set(databases) - {""}) < 2:
+        return keys
+    fields = {name: list(map(values.fold, as_text(rows, name))) for name in FULL_NAME}
+    records = pd.DataFrame(fields | {"database": databases, "key": keys})
+    records = records[(records != "").all(axis=1)]
+    # A name that one database has twice, such as 'Editorial', is no evidence.
+    records = records[~records.duplicated([*FULL_NAME, "database"], keep=False)]
+
+    dois = records["key"].where(records["key"].str.startswith("10.", na=False))
+    by_name = records.assign(doi=dois).groupby(list(FULL_NAME))
+    shared_keys = by_name["doi"].transform("first").fillna(by_name["key"].transform("first"))
+    return dois.fillna(shared_keys).astype(object).combine_first(keys)
+
+
 def database_of(ids: pd.Series) -> pd.Series:
     """The database that each id is from, or ''."""
     matches = map(DATABASE_ID.match, ids.fillna(""))
@@ -132,17 +151,18 @@ def _keys_by_name(
     places = np.flatnonzero(is_shared)
     if not len(places):
         return keys
-    rows, groups = rows.iloc[places], row_names[is_shared].to_numpy()
-    files = rows.index.get_level_values(0).to_numpy()
-    links, marks = _distinguishing_marks(rows, counts[places], [files, groups])
+    # From here on, a row is one of these namesakes, and `places` gives its place among all rows.
+    namesakes, groups = rows.iloc[places], row_names[is_shared].to_numpy()
+    files = namesakes.index.get_level_values(0).to_numpy()
+    links, marks = _distinguishing_marks(namesakes, counts[places], [files, groups])
 
     new_keys = _or_place(keys).to_numpy(dtype=object, copy=True)
     has_key = keys.notna().to_numpy()[places]
     papers_by_name: dict[str, list[int]] = defaultdict(list)
     # The rows with keys go first, so that the others can find them.
     for row in np.argsort(~has_key, kind="stable"):
-        namesakes = [] if has_key[row] else papers_by_name[groups[row]]
-        alike = [other for other in namesakes if _agree(links[row], links[other])]
+        earlier = [] if has_key[row] else papers_by_name[groups[row]]
+        alike = [other for other in earlier if _agree(links[row], links[other])]
         same = [other for other in alike if _agree(marks[row], marks[other])]
         # Another file may describe the same paper differently. Merging says if that matters.
         same = same or [other for other in alike if files[other] != files[row]]
@@ -151,17 +171,20 @@ def _keys_by_name(
         else:
             papers_by_name[groups[row]].append(row)
 
-    # Different papers can share a title, but not most of them.
     are_several = pd.Series(new_keys[places]).groupby([files, groups]).transform("nunique") > 1
-    in_doubt = are_several & (as_text(rows, "paper_id") == "") & ~np.any(links, axis=1)
-    if in_doubt.sum() > len(keys) / 2 and len(set(groups[in_doubt])) >= SOME:
-        example = groups == groups[in_doubt][0]
+    in_doubt = are_several & (as_text(namesakes, "paper_id") == "") & ~np.any(links, axis=1)
+    _refuse_many_namesakes(namesakes.index[in_doubt], groups[in_doubt], len(rows))
+    return pd.Series(new_keys, dtype=object)
+
+
+def _refuse_many_namesakes(places: pd.Index, titles: np.ndarray, all_rows: int) -> None:
+    """Different papers can share a title, but not most of them."""
+    if len(titles) > all_rows / 2 and len(set(titles)) >= SOME:
         raise InputError(
             f"Most titles are listed several times, with differences, as in "
-            f"{describe_places(rows.index[example])}. Keep one row for each paper. If each row is "
-            "a paper of its own, add --column title=none."
+            f"{describe_places(places[titles == titles[0]])}. Keep one row for each paper. If each "
+            "row is a paper of its own, add --column title=none."
         )
-    return pd.Series(new_keys, dtype=object)
 
 
 def _distinguishing_marks(

@@ -1,5 +1,6 @@
 """One row for each paper, however many rows and files list it. `matching` says which those are."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from citecurve.readers.histories import SOME, as_numbers, as_text
 
 # Where two rows differ in one of these, the first simply wins.
 SPELLED_MANY_WAYS = ("authors", "journal", "month", "references", "team_size", COUNTED, COMPLETE)
+# The names of a column that says which database a row is from, or that each spells its own way.
+DATABASE = re.compile("source|database|^db$|paperid|title|authors|journal")
 
 
 def stack_papers(frames: list[pd.DataFrame]) -> pd.DataFrame:
@@ -54,36 +57,36 @@ def merge(
     return papers.assign(paper_id=_give_ids(papers)), counts
 
 
-# Two databases' records of one DOI
+# Two databases' records of one paper
 
 
 def with_best_records(
     rows: pd.DataFrame, counts: np.ndarray, paper_of_row: np.ndarray, leave_out: bool
 ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-    """The rows and counts once each DOI's most cited record stands, and the rows that gave way.
+    """The rows and counts once each paper's most cited record stands, and the superseded rows.
 
     Two databases hardly ever count alike, and each misses some citations.
     """
     repeated = np.flatnonzero(np.bincount(paper_of_row)[paper_of_row] > 1)
-    if not len(repeated) or "doi" not in rows:
+    if not len(repeated):
         return rows, counts, repeated[:0]
     citations = np.fmax(as_numbers(rows, TOTAL), np.nansum(counts, axis=1))
     best = pd.Series(citations).groupby(paper_of_row).transform("idxmax").to_numpy(dtype=int)
-    losers = repeated[_give_way(rows, counts, repeated, best[repeated], leave_out)]
+    superseded = repeated[_are_superseded(rows, counts, repeated, best[repeated], leave_out)]
 
     source = np.arange(len(rows))
-    source[losers] = best[losers]
+    source[superseded] = best[superseded]
     agreed = rows.iloc[source].set_axis(rows.index)
     # A trait that only the other record has is still the paper's.
     for column in matching.about_papers(rows, but=[COUNTED, COMPLETE, TOTAL, *LUMPS]):
         agreed[column] = agreed[column].where(agreed[column].notna(), rows[column].array)
-    return agreed, counts[source], losers
+    return agreed, counts[source], superseded
 
 
-def _give_way(
+def _are_superseded(
     rows: pd.DataFrame, counts: np.ndarray, these: np.ndarray, best: np.ndarray, leave_out: bool
 ) -> np.ndarray:
-    """(these,) True where a row and the `best` of its paper are two records of one DOI.
+    """(these,) True where a row and the `best` of its paper are two databases' records.
 
     Rows that differ only in their counts are not: one of them is mistyped.
     """
@@ -96,12 +99,31 @@ def _give_way(
 
     numbers = np.column_stack([as_numbers(rows, TOTAL), counts])
     has_own_counts = (np.abs(numbers[these] - numbers[best]) > 0).any(axis=1)
-    traits = ["paper_id", *matching.about_papers(rows, but=["published", TOTAL, *LUMPS])]
     # With its own year too, a row might be another year of the paper's history.
-    has_own_traits = np.any(list(map(differs, traits)), axis=0) & ~differs("published")
+    may_be_record = (as_text(rows, "doi")[these] != "") & ~has_own_id & ~differs("published")
 
+    # A column such as 'Source' tells records apart, even those that happen to count alike.
+    is_record = np.zeros(len(these), bool)
+    for column in ["paper_id", *matching.about_papers(rows, but=["published", TOTAL, *LUMPS])]:
+        is_told_apart = may_be_record & differs(column)
+        if (is_told_apart & has_own_counts).any():
+            is_record |= is_told_apart
+            if not leave_out:
+                _ask_if_databases(rows, these[is_told_apart], column)
     has_doi = as_text(rows, "doi")[these] != ""
-    return has_doi & (has_own_id | (has_own_counts & (has_own_traits | leave_out)))
+    return has_own_id | is_record | (has_doi & has_own_counts & leave_out)
+
+
+def _ask_if_databases(rows: pd.DataFrame, repeats: np.ndarray, column: str) -> None:
+    """Where nearly every paper has two rows, they could be its downloads and its citations."""
+    is_one_file = rows.index.get_level_values(0).nunique() == 1
+    are_most = len(repeats) >= max(SOME, len(rows) / 3)
+    if is_one_file and are_most and not DATABASE.search(names.key(column)):
+        raise InputError(
+            f"Most papers have several counts, which {column!r} tells apart, as in "
+            f"{describe_places(rows.index[repeats[:1]])}. If they are from different databases, "
+            "add --leave-out to keep the highest. If not, keep one row for each paper."
+        )
 
 
 # Rows that agree

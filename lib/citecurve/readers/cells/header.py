@@ -121,7 +121,10 @@ def column_labels(cells: list[str], file: str, named: Mapping[str, str]) -> list
             continue
         has_single_role = names.roles([name], named).keys() & SINGLE_ROLES
         if has_single_role or names.families([name], "years", named):
-            raise InputError(f"{file}: two columns are called {name!r}. Rename or delete one.")
+            raise InputError(
+                f"{file}: two columns are called {name!r}. Rename one. If the table goes on in a "
+                "second block of columns, move that below the first."
+            )
         labels.append(f"{name} ({seen[name]})")
     return labels
 
@@ -136,7 +139,39 @@ def trim(table: Table, header: Header | None = None) -> Table:
     if header:
         table.sums = dict(zip(labels, header.sums, strict=False))
         table.counted = header.counted
-    return without_summaries(table)
+    return without_summaries(_with_authors_joined(table))
+
+
+def _with_authors_joined(table: Table) -> Table:
+    """A row with an author, and no paper, year or count, adds to the paper above it."""
+    named = table.request.options.named()
+    roles = names.roles(table.columns, named)
+    # At the far left, a lone cell may as well be a heading or a footnote.
+    if "title" not in roles or roles.get("authors") in (None, table.columns[0]):
+        return table
+    about_people = ("authors", "author_id", "institution", "position")
+    about_papers = [column for role, column in roles.items() if role not in about_people]
+    about_papers += [
+        name for family in names.families(table.columns, "years", named) for name in family
+    ]
+
+    adds = ~is_blank(table.cells[roles["authors"]])
+    for column in about_papers:
+        adds[adds] = is_blank(table.cells[column][adds])
+    adds[:1] = False
+    if not adds.any():
+        return table
+
+    def joined(cells: pd.Series) -> str:
+        return "; ".join(dict.fromkeys(filter(None, map(values.clean, cells))))
+
+    papers = table.cells[~adds].copy()
+    for column in table.cells.columns.difference(about_papers):
+        if not is_blank(table.cells[column][adds]).all():
+            papers[column] = table.cells[column].groupby(np.cumsum(~adds)).agg(joined).to_numpy()
+    reason = "they only add an author to the paper above, which now lists all"
+    table.leave_out(reason, table.cells.index[adds], harmless=True)
+    return replace(table, cells=papers)
 
 
 def _without_empty_rows(cells: pd.DataFrame) -> pd.DataFrame:

@@ -270,8 +270,9 @@ def _from_spreadsheet(path: Path, name: str, request: Request) -> Table:
     ]
     if len(best) > 1:
         raise InputError(
-            f"{name} has the sheets {listing(best, most=10)}. Pick one with --sheet NAME. To read "
-            "several, save each as a file of its own, and give them all."
+            f"{name} has the sheets {listing(best, most=10)}. Pick one with --sheet NAME, or with "
+            "--traits-sheet NAME for the file that --traits names. To read several sheets of "
+            "papers, save each as a file of its own, and give them all."
         )
 
     (title,) = best

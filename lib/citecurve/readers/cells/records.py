@@ -256,7 +256,8 @@ class _Search:
                 is_free = self.roles(row).keys().isdisjoint(_same_fact(role))
                 in_list = isinstance(record.get(path.partition(".")[0]), list)
                 is_of_paper = not in_list and not OTHER_THINGS.search(parents)
-                if is_free and (is_of_paper or role == "journal"):
+                # A source's name and year of publication are the paper's too.
+                if is_free and (is_of_paper or role == "journal" or path.startswith("source.pub")):
                     row[last] = row.pop(path)
         return row
 

@@ -2,7 +2,7 @@
 
 Three things can show that a row is a sum: its name, its lack of a year, and its count, which is
 that of the rows around it. Any two of them settle it. A name or a count alone is a question.
-A statistic, such as the mean, is known by its name.
+A statistic, such as the mean, is known in much the same way.
 """
 
 import re
@@ -40,14 +40,10 @@ FEWEST_SUMMED = 5
 def without_summaries(table: Table) -> Table:
     """The table's papers. Its other rows go into the account."""
     roles = names.roles(table.columns, table.request.options.named())
+    years, counts = _years(table, roles), _citations(table, roles)
+    is_statistic = _are_statistics(table, roles, years, counts)
     is_called_sum = _is_called(table, roles, SUM)
-    is_statistic = _is_called(table, roles, STATISTIC)
-    if is_statistic.any():
-        is_statistic |= _is_called(table, roles, SHORT_STATISTIC)
-        if table.is_long_table:
-            # In citecurve's own table, any name may be a paper's, and every paper has a year.
-            is_statistic &= table.apply("published", _year) == 0
-    is_summary = is_statistic | _are_sums(table, roles, is_called_sum, is_statistic)
+    is_summary = is_statistic | _are_sums(table, roles, years, counts, is_called_sum, is_statistic)
     is_footnote = _are_footnotes(table, roles, is_summary)
 
     is_paper = ~(is_summary | is_footnote)
@@ -93,38 +89,15 @@ def _dating_columns(roles: dict[str, str]) -> list[str]:
     return _columns(roles, "published", "year", "citing_year") or _columns(roles, "date")
 
 
-# Sums
-
-
-def _are_sums(
-    table: Table, roles: dict[str, str], is_called_sum: np.ndarray, is_statistic: np.ndarray
-) -> np.ndarray:
-    """(rows,) True for subtotals and totals."""
-    # For each column that dates the rows, (rows,) years, with 0 for none.
-    years = [table.apply(column, _year, np.int16) for column in _dating_columns(roles)]
+def _years(table: Table, roles: dict[str, str]) -> list[np.ndarray]:
+    """For each column that dates the rows, (rows,) years, with 0 for none."""
+    datings = [table.apply(column, _year, np.int16) for column in _dating_columns(roles)]
     # A blank says nothing in a column of merged cells, where most rows have one.
-    years = [column for column in years if 2 * np.count_nonzero(column) >= len(table)]
-    lacks_year = np.any([column == 0 for column in years], axis=0) if years else is_called_sum
-    counts = np.where(is_statistic, 0, _citations(table, roles))
+    return [dating for dating in datings if 2 * np.count_nonzero(dating) >= len(table)]
 
-    # First the sums that have no such name, among the rows that remain.
-    adds_up = np.zeros(len(table), bool)
-    for candidates, fewest in _candidates(table, roles, years, ~(is_called_sum | is_statistic)):
-        remaining = np.where(is_called_sum | adds_up, 0, counts)
-        if _sum_all_others(candidates & ~adds_up, remaining, years, fewest):
-            adds_up |= candidates
 
-    named = is_called_sum & ~lacks_year & (counts > 0)
-    if named.any():
-        fits = _equals_its_group(is_called_sum, np.where(adds_up, 0, counts), years)
-        adds_up |= is_called_sum & (fits[named].mean() > 1 / 2)
-
-    signs = is_called_sum.astype(int) + lacks_year + adds_up
-    is_in_doubt = (signs == 1) & ~lacks_year
-    # In citecurve's own table, any name may be a paper's, and any count.
-    if is_in_doubt.any() and not table.is_long_table and _user_says_sums(table, is_in_doubt):
-        return (signs > 1) | is_in_doubt
-    return signs > 1
+def _lack_a_year(years: list[np.ndarray], rows: int) -> np.ndarray:
+    return np.any([np.zeros(rows, bool), *(dating == 0 for dating in years)], axis=0)
 
 
 def _year(cell: str) -> float:
@@ -142,24 +115,95 @@ def _citations(table: Table, roles: dict[str, str]) -> np.ndarray:
     return sum((np.fmax(column, 0) for column in counts), np.zeros(len(table)))
 
 
-def _candidates(
-    table: Table, roles: dict[str, str], years: list[np.ndarray], is_free: np.ndarray
-) -> list[tuple[np.ndarray, int]]:
-    """Sets of rows that might all be sums, each with the fewest cited papers that can show it."""
+# Statistics
+
+
+def _are_statistics(
+    table: Table, roles: dict[str, str], years: list[np.ndarray], counts: np.ndarray
+) -> np.ndarray:
+    """(rows,) True for a mean, a median and the like."""
+    is_called = _is_called(table, roles, STATISTIC)
+    if not is_called.any():
+        return is_called
+    is_called |= _is_called(table, roles, SHORT_STATISTIC)
+    lacks_year = _lack_a_year(years, len(table))
+    if table.has_our_columns:
+        # In citecurve's own table, any name may be a paper's.
+        return is_called & lacks_year
+
+    # Alone, with a year and a count that is no average, it could be a paper called 'Variance'.
+    others = pd.Series(counts[~is_called & ~lacks_year])
+    is_average = (abs(counts - others.mean()) < 1) | (abs(counts - others.median()) < 1)
+    is_in_doubt = is_called & (is_called.sum() == 1) & ~lacks_year & (counts > 0) & ~is_average
+    if is_in_doubt.any() and not _user_says_skip(table, is_in_doubt):
+        return is_called & ~is_in_doubt
+    return is_called
+
+
+# Sums
+
+
+def _are_sums(
+    table: Table,
+    roles: dict[str, str],
+    years: list[np.ndarray],
+    counts: np.ndarray,
+    is_called_sum: np.ndarray,
+    is_statistic: np.ndarray,
+) -> np.ndarray:
+    """(rows,) True for subtotals and totals."""
+    counts = np.where(is_statistic, 0, counts)
+    # Where no row has a year, the lack of a count stands in for that sign.
+    lacks_year = _lack_a_year(years, len(table)) if years else counts == 0
+    may_be_paper = ~(is_called_sum | is_statistic)
+    adds_up = _unnamed_sums(table, roles, years, np.where(may_be_paper, counts, 0), may_be_paper)
+
+    # Rows with such a name are sums together, if most of those that can be checked add up.
+    can_be_checked = is_called_sum & ~lacks_year & (counts > 0)
+    if can_be_checked.any():
+        fits = _equals_its_group(is_called_sum, np.where(adds_up, 0, counts), years)
+        adds_up |= is_called_sum & (fits[can_be_checked].mean() > 1 / 2)
+
+    signs = np.sum([is_called_sum, lacks_year, adds_up], axis=0)
+    is_in_doubt = (signs == 1) & ~lacks_year
+    # In citecurve's own table, any name may be a paper's, and any count.
+    if is_in_doubt.any() and not table.has_our_columns and _user_says_skip(table, is_in_doubt):
+        return (signs > 1) | is_in_doubt
+    return signs > 1
+
+
+def _unnamed_sums(
+    table: Table,
+    roles: dict[str, str],
+    years: list[np.ndarray],
+    counts: np.ndarray,
+    may_be_paper: np.ndarray,
+) -> np.ndarray:
+    """(rows,) True for sets of rows whose counts are the sums of all the remaining ones."""
     # 'Soil Total' may close the group 'Soil', though 'Total hip replacement' is a title.
-    has_sum_word = _is_called(table, roles, rf"(^|\PL)({SUM_WORD})(\PL|$)")
-    by_place = []
-    if not table.is_long_table:
-        # Each year, or the whole table, may end or begin with its sum.
+    has_sum_word = _is_called(table, roles, rf"(^|\PL)({SUM_WORD})(\PL|$)") & may_be_paper
+    adds_up = has_sum_word & _are_sums_of_the_rest(has_sum_word, counts, years, fewest=1)
+    for rows in _places_of_sums(table, years, may_be_paper):
+        remaining = np.where(adds_up, 0, counts)
+        if _are_sums_of_the_rest(rows & ~adds_up, remaining, years, FEWEST_SUMMED):
+            adds_up |= rows
+    return adds_up
+
+
+def _places_of_sums(
+    table: Table, years: list[np.ndarray], may_be_paper: np.ndarray
+) -> list[np.ndarray]:
+    """Sets of rows: the last or first of each year, or of the table, and those with no year."""
+    ends = []
+    if not table.has_our_columns:
         for groups in (*years, np.ones(len(table), np.int16)):
-            groups = pd.Series(groups * is_free)
-            by_place += [(groups > 0) & ~groups.duplicated(keep=end) for end in ("last", "first")]
-    undated = [column == 0 for column in years]
-    others = [(np.asarray(rows) & is_free, FEWEST_SUMMED) for rows in (*by_place, *undated)]
-    return [(has_sum_word & is_free, 1), *others]
+            group = pd.Series(np.where(may_be_paper, groups, 0))
+            ends += [(group > 0) & ~group.duplicated(keep=end) for end in ("last", "first")]
+    undated = [(dating == 0) & may_be_paper for dating in years]
+    return [*map(np.asarray, ends), *undated]
 
 
-def _sum_all_others(
+def _are_sums_of_the_rest(
     candidates: np.ndarray, counts: np.ndarray, years: list[np.ndarray], fewest: int
 ) -> bool:
     """Whether each candidate is a sum, and together they cover the other rows."""
@@ -181,13 +225,13 @@ def _equals_its_group(
     return np.any([counts == each for each in (*sums, others.sum())], axis=0)
 
 
-def _user_says_sums(table: Table, is_in_doubt: np.ndarray) -> bool:
+def _user_says_skip(table: Table, is_in_doubt: np.ndarray) -> bool:
     if answer := table.request.use("subtotals"):
         return answer == "skip"
     raise InputError(
-        f"{table.where(*np.flatnonzero(is_in_doubt))} could hold the sum of other rows, to judge "
-        "by the name or the count. If so, add --subtotals skip. If every row is a paper's, add "
-        "--subtotals keep."
+        f"{table.where(*np.flatnonzero(is_in_doubt))} could hold the sum or mean of other rows, to "
+        "judge by the name or the count. If so, add --subtotals skip. If every row is a "
+        "paper's, add --subtotals keep."
     )
 
 

@@ -26,6 +26,11 @@ TEXT = pd.ArrowDtype(pa.large_string())
 ROWS_PER_FILE = 10**10
 # A cell with only one of these says "as above".
 DITTO = {'"', "''", "〃", "”", "“", "„", "″", '-"-', "ditto", "Ditto", "DITTO"}
+OPEN_ENDED = re.compile(r"(?i)[<>≤≥]|\b(?:before|pre|after|post|earlier|later)\b|\d\+$")
+_SEVERAL_YEARS = (
+    "stands for several years. Give one year. Citations from before a paper's first row go in a "
+    "column called earlier_citations."
+)
 
 
 class Coded(NamedTuple):
@@ -99,7 +104,7 @@ class Table:
         return list(self.cells.columns)
 
     @property
-    def is_long_table(self) -> bool:
+    def has_our_columns(self) -> bool:
         """Whether the table has the exact columns that citecurve writes."""
         return set(names.LONG_TABLE) <= set(self.columns)
 
@@ -123,7 +128,7 @@ class Table:
         if "total" in roles and "total" not in named and not self._can_be_total(roles["total"]):
             del roles["total"]
 
-        if self.is_long_table:
+        if self.has_our_columns:
             # Its other columns are the user's, whatever they are called.
             kept = {"id", "published", "year", "citations", *names.STABLE, *named}
             derived = {role: role for role in names.DERIVED if role in self.cells}
@@ -157,10 +162,10 @@ class Table:
 
     def _can_be_total(self, column: str) -> bool:
         key = names.key(column)
-        if self.is_long_table and key not in ("total", "totalcitations"):
+        if self.has_our_columns and key not in ("total", "totalcitations"):
             # A long table may keep a second database's total as an ordinary column.
             return False
-        if self.is_long_table or key == "total":
+        if self.has_our_columns or key == "total":
             is_empty = not any(self.coded(column).texts)
             return is_empty or self.is_count(column)
         return True
@@ -271,6 +276,8 @@ class Table:
         def parse(cell: str) -> float:
             if values.is_missing(cell) or cell.lower() in values.UNDATED:
                 return np.nan
+            if OPEN_ENDED.search(cell):
+                self.refuse(column, cell, _SEVERAL_YEARS)
             year = values.year(whole_dates[cell])
             if not FIRST_YEAR <= year <= LAST_YEAR:
                 self.refuse(column, cell, _why_no_year(cell))

@@ -23,7 +23,11 @@ from citecurve.readers.histories import (
     until_last,
 )
 from citecurve.readers.options import Request
-from citecurve.running_totals import could_be_totals, need_a_word_in_print
+from citecurve.running_totals import could_be_totals, must_be_marked_yearly
+
+# What the column `counts_are` may say.
+YEARLY = {"yearly", "yearlycounts", "annual"}
+RUNNING = {"cumulative", "running", "runningtotals"}
 
 # Yearly counts, or running totals?
 
@@ -32,9 +36,13 @@ def take_counts_are(histories: Histories) -> None:
     """The column `counts_are` is about the table, whatever its layout, and is no trait."""
     for column in histories.papers:
         if names.key(column) == names.key(COUNTS_ARE):
-            words = " ".join(map(names.key, histories.papers.pop(column).unique()))
-            histories.running |= "cumulative" in words or "running" in words
-            histories.says_yearly |= "yearly" in words and not histories.running
+            words = set(map(names.key, histories.papers.pop(column).dropna().unique()))
+            if not (words <= YEARLY or words <= RUNNING):
+                raise InputError(
+                    f"In {histories.name}, {column!r} must say either yearly or cumulative."
+                )
+            histories.running |= bool(words & RUNNING)
+            histories.says_yearly |= bool(words & YEARLY) and not histories.running
 
 
 def are_running_totals(histories: Histories, request: Request) -> bool:
@@ -84,10 +92,20 @@ def _are_in_doubt(histories: Histories, counts: np.ndarray) -> bool:
     """A table that citecurve may have printed is in doubt only if it would have said `yearly`."""
     # It prints no year that had not ended when the citations were counted.
     is_partial = histories.years > histories.last_complete_year[:, None]
+    # As a running total, a paper's first count would include its earlier citations.
+    earlier = histories.attribute(EARLIER, 0)
+    hardly_fall = could_be_totals(np.column_stack([np.where(earlier > 0, earlier, np.nan), counts]))
     if not histories.has_our_order or (is_partial & histories.known).any():
-        return could_be_totals(counts)
+        return hardly_fall
+
     has_total = TOTAL in histories.papers and not (histories.unaccounted < 0).any()
-    return need_a_word_in_print(counts, COUNTED in histories.papers or has_total)
+    lacks_its_mark = must_be_marked_yearly(counts, COUNTED in histories.papers or has_total)
+    if hardly_fall and not lacks_its_mark and not histories.running:
+        histories.remark(
+            "The counts hardly fall, and are read as yearly, as in any table that citecurve "
+            "prints. If you typed running totals, add --cumulative."
+        )
+    return lacks_its_mark
 
 
 def _unfilled_years(counts: np.ndarray) -> np.ndarray:
@@ -227,6 +245,8 @@ def settle_blank_totals(histories: Histories, request: Request) -> None:
     blank = np.isnan(totals)
     if not blank.any():
         return
+    if blank.all():
+        raise InputError(f"{histories.name} has no paper with both a year and a count.")
     # Scopus is known to leave its zeros out, so its export needs only to have none.
     from_scopus = histories.export and not (totals == 0).any()
     if asked == "zero" or (not asked and (from_scopus or _ones_without_zeros(totals) >= MANY)):

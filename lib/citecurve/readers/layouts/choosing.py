@@ -77,7 +77,7 @@ def _read_table(table: Table) -> Histories:
     citing_year = table.column_for("citing_year", "year")
 
     # Layouts that their columns give away.
-    if table.is_long_table:
+    if table.has_our_columns:
         return _read_our_columns(table)
     if lists.is_publish_or_perish(table):
         return lists.read_publish_or_perish(table)
@@ -86,6 +86,7 @@ def _read_table(table: Table) -> Histories:
         return lists.read(table, citing_year)
 
     # A row for each paper, with its whole history.
+    _refuse_academic_years(table)
     if "citing_year" not in roles:
         drop_shared_id(table)
     if "history" in roles and not _holds_averages(table, roles["history"]):
@@ -126,6 +127,21 @@ def _has_one_count_per_paper(table: Table) -> bool:
 
 
 # Tables with a history in each row
+
+
+def _refuse_academic_years(table: Table) -> None:
+    # 2011-12 could be a month, so several spans must follow one another.
+    spans = [
+        column
+        for column in table.columns
+        if (span := re.fullmatch(r"\D*(\d{4}) ?[-–/] ?(?:\d\d)?(\d\d)", column))
+        and (int(span[1]) + 1) % 100 == int(span[2])
+    ]
+    if len(spans) > 1 and not table.column_for("total", "citations"):
+        raise InputError(
+            f"{table.name} has columns such as {spans[0]!r}, which span two years, and citecurve "
+            "counts calendar years. Rename each to the year in which it starts."
+        )
 
 
 def _holds_averages(table: Table, column: str) -> bool:
@@ -381,12 +397,20 @@ def _ask_total_or_year(table: Table, column: str) -> None:
 
 def _unreadable(table: Table, possible_totals: list[str] | None = None) -> InputError:
     """The error for a table whose counts were not found, with the likeliest remedy."""
+    if "year" in table.roles and not table.column_for("id", "doi", "title"):
+        is_by_year = len(table.coded(table.roles["year"]).texts) == len(table)
+        if is_by_year and not possible_totals:
+            return InputError(
+                f"{table.name} names no papers and no counts. Give each paper a row, and name the "
+                "columns with --column id=NAME and total=NAME. If each paper has a column, "
+                "transpose the table, and add the years of publication."
+            )
     numbered = [column for column in table.columns if re.search(r"\d", column)]
     patterns = [re.sub(r"\d+", "#", column, count=1) for column in numbered]
     commonest = max(patterns, key=patterns.count, default="")
     if patterns.count(commonest) >= 3 and not re.match("column|Unnamed", commonest):
         example = numbered[patterns.index(commonest)]
-        kind = "years" if re.search(r"\d{4}", example) else "ages"
+        kind = "years" if re.match(r"\D*\d{4}", example) else "ages"
         return InputError(
             f"{table.name}: do columns such as {example!r} hold yearly citations? If so, add "
             f"--column {kind}={commonest!r}. If not, name each paper's total with --column "
@@ -403,14 +427,9 @@ def _unreadable(table: Table, possible_totals: list[str] | None = None) -> Input
             f"{table.name} links papers but gives no years. Name the citing year with --column "
             "citing_year=NAME, or give the folder that holds this file and papers.csv."
         )
-    if "year" in table.roles and not table.column_for("id", "doi", "title"):
-        return InputError(
-            f"{table.name} names no papers and no counts. Give each paper a row, and name the "
-            "columns with --column id=NAME and total=NAME. If each paper has a column, transpose "
-            "the table, and add the years of publication."
-        )
     return InputError(
         f"{table.name} has no counts of citations under a usual name. Name a column of totals with "
         f"--column total=NAME. If it has DOIs, `citecurve fetch {table.name} --out histories.csv` "
-        f"gets yearly counts from OpenAlex. Its columns are {listing(table.columns, most=30)}."
+        "gets yearly counts from OpenAlex. If it describes another file's papers, give it with "
+        f"--traits. Its columns are {listing(table.columns, most=30)}."
     )

@@ -53,10 +53,10 @@ def read(table: Table, when: str) -> Histories:
 
     # citecurve writes every year of every paper, once and in order.
     skips_years = (unlisted & (age <= oldest)).any()
-    histories.has_our_shape = _has_our_columns(table) and not skips_years
+    histories.has_our_shape = table.has_our_columns and not (_has_other_total(table) or skips_years)
     histories.has_our_order = histories.has_our_shape and _has_our_order(table, paper_of_row, years)
-    is_printed = histories.has_our_shape and not BESIDE_YEARLY.isdisjoint(table.columns)
-    histories.says_yearly = is_printed or _is_named_yearly(table, count)
+    has_our_extras = histories.has_our_shape and not BESIDE_YEARLY.isdisjoint(table.columns)
+    histories.says_yearly = has_our_extras or _is_named_yearly(table, count)
 
     if unlisted.any() and table.request.options.unlisted != "zero":
         unlisted = _within_reach(unlisted, listed, age, oldest)
@@ -140,11 +140,9 @@ def _ages_from_zero(table: Table) -> np.ndarray:
     return ages - first_age(table, table.roles["age"], ages)
 
 
-def _has_our_columns(table: Table) -> bool:
-    """Whether it has the long table's columns, and no total but under citecurve's name for it."""
-    if "total" in table.roles and (table.roles["total"] != TOTAL or "total" in table.named):
-        return False
-    return table.is_long_table
+def _has_other_total(table: Table) -> bool:
+    """Whether it has a total that citecurve would not have printed under that name."""
+    return "total" in table.roles and (table.roles["total"] != TOTAL or "total" in table.named)
 
 
 def _is_named_yearly(table: Table, count: str) -> bool:

@@ -28,7 +28,7 @@ PUBLICATION = ("published", "year", "date")
 def ids_in(table: Table, column: str) -> Coded:
     """A column of ids. All spellings of a DOI are one, and NA is none."""
     # In citecurve's own table, a paper can be called NA.
-    may_be_missing = not (table.is_long_table and column == "paper_id")
+    may_be_missing = not (table.has_our_columns and column == "paper_id")
 
     def canonical(cell: str) -> str:
         if doi := values.doi(cell):
@@ -94,7 +94,7 @@ def _years_of_titles(table: Table, title: str, published: str) -> np.ndarray:
 def _numbers_rows(table: Table, column: str, beside: str) -> bool:
     """A number that never repeats, beside a DOI that does, numbers rows and not papers."""
     numbers = ids_in(table, column).texts
-    if table.is_long_table or len(numbers) < len(table) or not all(map(str.isdigit, numbers)):
+    if table.has_our_columns or len(numbers) < len(table) or not all(map(str.isdigit, numbers)):
         return False
     codes, dois = ids_in(table, beside)
     rows_of_each = np.bincount(codes)[np.array(dois) != ""]
@@ -170,7 +170,7 @@ def over_rows(
 
 
 def _split_namesakes(table: Table, rows: Coded, when: str, count: str, published: str) -> Coded:
-    """A title or label with two counts at one time, or two dates of birth, is several papers."""
+    """A name with two counts at one time, or two years of publication, is several papers."""
     is_name = np.array([not key or bool(matching.LABEL.search(key)) for key in rows.texts])
     if not is_name.any():
         return rows
@@ -233,49 +233,49 @@ def _describe(table: Table, rows: Coded, published: str, skip: Collection[str]) 
             counts = table.counts(column)[chosen]
             attributes[name] = pd.array(np.where(counts < 0, np.nan, counts), dtype="Int64")
         else:
-            texts = cells.texts
-            if name == "title":
-                texts = list(map(values.without_markup, texts))
-            elif name == "authors":
-                texts = authors.standard_lists(texts)
+            texts = _tidied(name, cells.texts)
             typed = _as_text(texts) if column in stable else _typed(texts, table.decimal)
             attributes[name] = typed.array.take(cells.codes[chosen])
-
-    # Web of Science gives no year of publication until a paper is in an issue.
-    for column in (table.column_called("earlyaccessdate", "ey"), table.column_for("date")):
-        years = np.asarray(attributes["published"])
-        # A bare 'Date' may be that of the count.
-        if column in rows_by_column and names.key(column) != "date" and np.isnan(years).any():
-            dated = table.apply(column, values.year)[rows_by_column[column]]
-            is_year = (dated >= FIRST_YEAR) & (dated <= LAST_YEAR)
-            attributes["published"] = np.where(np.isnan(years) & is_year, dated, years)
     if varying:
         table.notes.append(f"Left out, as they differ within a paper: {listing(varying, most=10)}.")
 
     papers = pd.DataFrame(attributes, table.places(first_rows))
+    _fill_years_from_dates(table, papers, rows_by_column)
     papers = _with_derived_attributes(table, papers, rows_by_column)
     papers.attrs["original_names"] = {name: column for column, name in stable.items()}
     papers = fill_published(table, papers)
-
-    _fill_down(table, papers, "published")
-    # Other headings, such as departments, are words at the far left.
-    first = table.columns[0]
-    if first in papers and first not in table.roles.values() and papers[first].dtype.kind == "O":
-        _fill_down(table, papers, first)
+    _fill_years_down(table, papers)
     return papers
 
 
-def _fill_down(table: Table, papers: pd.DataFrame, column: str) -> None:
-    """A pivot table, like a merged cell, gives a heading only in the first row of its papers."""
-    is_given, headings = papers[column].notna(), papers[column].dropna()
-    are_headings = is_given.iloc[0] and len(headings) > 1 and headings.is_unique
-    if column == "published":
-        # Or else a few papers have a year, and the others lack one.
-        is_sorted = headings.is_monotonic_increasing or headings.is_monotonic_decreasing
-        are_headings = are_headings and is_sorted and len(headings) >= SOME
-    if are_headings and not most(is_given):
-        papers[column] = papers[column].ffill()
-        table.notes.append(f"Each value of {column!r} stands for the blanks below it.")
+def _tidied(name: str, texts: list[str]) -> list[str]:
+    if name == "title":
+        return list(map(values.without_markup, texts))
+    return authors.standard_lists(texts) if name == "authors" else texts
+
+
+def _fill_years_from_dates(
+    table: Table, papers: pd.DataFrame, rows_by_column: Mapping[str, np.ndarray]
+) -> None:
+    """Web of Science, for one, gives no year of publication until a paper is in an issue."""
+    for column in (table.column_called("earlyaccessdate", "ey"), table.column_for("date")):
+        lacks_year = papers["published"].isna()
+        # A bare 'Date' may be that of the count.
+        if column in rows_by_column and names.key(column) != "date" and lacks_year.any():
+            years = table.apply(column, values.year)[rows_by_column[column]]
+            is_year = (years >= FIRST_YEAR) & (years <= LAST_YEAR)
+            papers["published"] = np.where(lacks_year & is_year, years, papers["published"])
+
+
+def _fill_years_down(table: Table, papers: pd.DataFrame) -> None:
+    """A pivot table, like a merged cell, gives a year only in the first row of its papers."""
+    years = papers["published"]
+    given = years.dropna()
+    is_sorted = given.is_monotonic_increasing or given.is_monotonic_decreasing
+    heads_groups = years.notna().iloc[0] and len(given) >= SOME and not most(years.notna())
+    if heads_groups and given.is_unique and is_sorted:
+        papers["published"] = years.ffill()
+        table.notes.append("Each year of publication stands for the rows below it that have none.")
 
 
 def _rows_with_value(
@@ -395,10 +395,9 @@ def _with_derived_attributes(
             continue
         month = _month_of_publication(table.dates(column, rows_by_column[column]), papers)
         # A date outweighs a column of months that contradicts it, unless the user named that.
-        is_news = "month" not in derived or (month != derived["month"]).sum() > SMALL_PART * len(
-            month
-        )
-        if month.notna().any() and is_news and "month" not in table.named:
+        is_contradicted = (month != derived.get("month", month)).sum() > SMALL_PART * len(month)
+        is_needed = "month" not in derived or is_contradicted
+        if month.notna().any() and is_needed and "month" not in table.named:
             derived["month"] = month
             renamed.pop(columns.get("month", ""), None)
 

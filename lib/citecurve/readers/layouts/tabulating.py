@@ -56,7 +56,8 @@ def tabulate_counts(
         rivals = entries[places == places[overwritten.argmax()]]
         raise InputError(
             f"{table.where(*rivals)} give one paper different counts for "
-            f"{years[rivals[0]]:.0f}. Keep one row, or give different papers different ids."
+            f"{years[rivals[0]]:.0f}. Keep one row, add them up if they are parts of the "
+            "year's count, or give different papers different ids."
         )
     entries_are_rows = histories.is_list and len(rows) == len(table)
     if entries_are_rows and len(entries) > np.count_nonzero(~np.isnan(cells)):

@@ -33,8 +33,11 @@ BEFORE = re.compile(
     r"(?:<|≤|before|pre|prior to|up to)\W*\d{4}|\d{4} (?:and|or) (?:earlier|before)|previous years",
     re.IGNORECASE,
 )
+# These can mean other things too, unless they stand beside the years.
+BARE_BEFORE = re.compile(r"(?:previous|prior|earlier|before|older)(?: years)?", re.IGNORECASE)
 AFTER = re.compile(
-    r"(?:>|≥|after|post)\W*\d{4}|\d{4}(?: ?\+| (?:and|or) (?:later|after))|following years",
+    r"(?:>|≥|after|post)\W*\d{4}|\d{4}(?: ?\+| (?:and|or) (?:later|after))"
+    r"|(?:following|later) years",
     re.IGNORECASE,
 )
 # A history in one cell is {2018: 2}, or else [{'year': 2018, 'cited_by_count': 2}].
@@ -124,9 +127,15 @@ def read(table: Table) -> Histories:
     # The other columns that are about the counts.
     up_to_first = re.compile(rf"\d{{4}} ?[-–] ?{first - 1}")
     before = _lump_column(table, BEFORE) or _lump_column(table, up_to_first)
+    neighbours = _neighbours(table, numbers)
+    before = before or next(filter(BARE_BEFORE.fullmatch, neighbours), "")
     after = _lump_column(table, AFTER)
     average, subtotal = table.column_called("averageperyear"), table.column_called("subtotal")
     _find_margin(table, counts)
+    if kind == "years" and "years" not in table.named:
+        _ask_about_neighbours(
+            table, numbers, [name for name in neighbours if name not in (before, after)]
+        )
     running_years = [year for column, year in numbers.items() if names.SO_FAR.search(column)]
     if running_years and not table.counted:
         table.counted = str(running_years[0])
@@ -168,6 +177,28 @@ def _is_lump(pattern: re.Pattern[str], column: str) -> bool:
 
 def _lump_column(table: Table, pattern: re.Pattern[str]) -> str:
     return next((column for column in table.columns if _is_lump(pattern, column)), "")
+
+
+def _neighbours(table: Table, numbers: dict[str, int]) -> list[str]:
+    """The other columns of whole numbers that stand among the yearly ones, or right beside them."""
+    places = [table.columns.index(column) for column in numbers]
+    nearby = table.columns[max(min(places) - 1, 0) : max(places) + 2]
+    taken = {*numbers, *table.roles.values()}
+    return [column for column in nearby if column not in taken and table.is_count(column)]
+
+
+def _ask_about_neighbours(table: Table, numbers: dict[str, int], neighbours: list[str]) -> None:
+    """Counts for a year that the others lack, under a name that says more, may be citations too."""
+    years = set(numbers.values())
+    missing_years = set(range(min(years) - 1, max(years) + 2)) - years
+    for column in neighbours:
+        for year in missing_years.intersection(map(int, re.findall(r"\d{4}", column))):
+            pattern = re.sub(r"\d{4}", "#", next(iter(numbers)), count=1)
+            raise InputError(
+                f"{table.name}: does {column!r} count citations, like the years beside it? If so, "
+                f"name it like them, as in '{year}', or '{year} (YTD)' for a year that had not "
+                f"ended. If not, add --column years={pattern!r}."
+            )
 
 
 def _find_margin(table: Table, counts: np.ndarray) -> None:
