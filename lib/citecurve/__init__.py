@@ -1,3 +1,3 @@
 """A research compendium on how papers gather citations. Start at `citecurve.api`."""
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"

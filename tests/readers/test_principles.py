@@ -363,7 +363,26 @@ def test_two_databases_share_a_paper_that_has_no_doi(reads_back):
     corpus = read([scopus, science])
     assert corpus.totals.tolist() == [9, 1, 2, 4]
     reads_back(corpus)
-    assert len(read([scopus, science.assign(Journal="Catena")])) == 5
+    apart = read([scopus, science.assign(Journal="Catena")])
+    assert len(apart) == 5 and "share a title" in " ".join(apart.notes)
+
+
+def test_a_long_title_and_a_year_are_evidence():
+    title = "Soil carbon under four decades of tillage"
+    scopus = pd.DataFrame({"EID": ["2-s2.0-1"], "Title": title, "Year": 2018, "Cited by": 9})
+    typed = pd.DataFrame({"Title": [title.upper()], "Year": 2018, "Cites": 12})
+    assert size(read([scopus.assign(Journal="The Lancet"), typed.assign(Journal="Lancet")])) == (
+        1,
+        12,
+    )
+    # A user's own ids still tell papers apart.
+    assert size(read([typed.assign(id="a"), typed.assign(id="b")])) == (2, 24)
+
+    for second_count in (12, np.nan):
+        rows = [typed.assign(Author="Doe J"), typed.assign(Author="Roe R", Cites=second_count)]
+        corpus = read(pd.concat(rows).assign(Unit=["Soil", "Water"]))
+        assert corpus.papers["Unit"].item() == "Soil; Water"
+        assert size(corpus) == (1, 12) and corpus.papers["authors"].item() == "Doe J; Roe R"
 
 
 def test_a_row_for_each_paper_and_database(suggested):

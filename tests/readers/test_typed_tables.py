@@ -290,6 +290,8 @@ def test_counts_beside_the_years_do_not_vanish(suggested):
         read(unclear)
     (answer,) = suggested(question.value)
     assert size(read(unclear, **answer)) == (2, 17)
+    with pytest.raises(InputError, match="does '2021 H2' count"):
+        read(BY_YEAR.assign(**{"2021 H1": [2, 5], "2021 H2": [1, 1]}))
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ PATTERNS = ("years", "ages")
 # Why an option that was given may have had no use.
 CANNOT_APPLY = {
     "sheet": "no file is a spreadsheet",
-    "traits_sheet": "the traits are in no spreadsheet",
+    "traits_sheet": "--traits names no spreadsheet",
     "encoding": "no file is text",
     "first_age": "no table counts citations by age",
     "published": "every paper has its year of publication already",
@@ -69,14 +69,16 @@ class Options:
         Option("When the citations were counted, such as 2024-06-15, 2024-06 or 2024.", "DATE"),
     ] = None
     leave_out: Annotated[
-        bool, Option("Go on, although more than a tenth of a file has to be left out.")
+        bool, Option("Go on, although much of a file, or the lower of two counts, is left out.")
     ] = False
     subtotals: Annotated[
         str | None,
         Option("What to do with rows that could be sums of others.", choices=["skip", "keep"]),
     ] = None
     sheet: Annotated[str | None, Option("The sheet of a spreadsheet.", "NAME")] = None
-    traits_sheet: Annotated[str | None, Option("The sheet that has the traits.", "NAME")] = None
+    traits_sheet: Annotated[
+        str | None, Option("The sheet of the file that --traits names.", "NAME")
+    ] = None
     encoding: Annotated[str, Option("The encoding of text files.", "NAME")] = "utf-8"
     this_year: Annotated[
         int, Option("The current year, which is never complete.", python_only=True)

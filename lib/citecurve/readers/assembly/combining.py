@@ -42,11 +42,7 @@ def assemble(
     if which := row_labels(rows.iloc[superseded]):
         sentence = "Of two databases' records of a paper, that with the most citations stands."
         entries.append(Entry(name, Fate.REMARK, sentence, len(which), which=which))
-    dois = pd.Series(as_text(papers, "doi"), dtype=str)
-    if (twins := (dois.str.startswith("10.") & dois.duplicated(keep=False)).to_numpy()).any():
-        sentence = "Records that share a DOI, but have their own ids or titles, stay apart."
-        which = row_labels(papers[twins])
-        entries.append(Entry(name, Fate.REMARK, sentence, len(which), which=which))
+    entries += _namesakes(papers, name)
 
     # A total of zero gives every year, unless the cited papers beside it have no years either.
     totals = as_numbers(papers, TOTAL)
@@ -88,6 +84,24 @@ def finish(
     }
     papers = papers.drop(columns=list(lumps)).assign(**lumps).set_index("paper_id")
     return papers, citations, entries
+
+
+def _namesakes(papers: pd.DataFrame, file: str) -> list[Entry]:
+    """Remarks on the papers that may have been counted twice."""
+    dois = pd.Series(as_text(papers, "doi"), dtype=str)
+    titles = pd.Series(as_text(papers, "title"), dtype=str).str.lower()
+    share_doi = dois.str.startswith("10.") & dois.duplicated(keep=False)
+    lack_doi = (dois == "").groupby(titles).transform("any")
+    share_title = (titles != "") & titles.duplicated(keep=False) & lack_doi
+    remarks = {
+        "Records that share a DOI, but have their own ids or titles, stay apart.": share_doi,
+        "Rows that share a title, but differ in other columns, stay apart.": share_title,
+    }
+    return [
+        Entry(file, Fate.REMARK, sentence, len(which), which=which)
+        for sentence, rows in remarks.items()
+        if (which := row_labels(papers[rows.to_numpy()]))
+    ]
 
 
 def _totals(papers: pd.DataFrame, by_age: np.ndarray) -> np.ndarray:

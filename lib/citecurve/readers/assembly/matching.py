@@ -21,7 +21,8 @@ from citecurve.readers.histories import SOME, as_numbers, as_text
 
 # With no id or DOI, these tell one "Editorial" from the next.
 REFERENCE = ("title", "published", "journal", "volume", "issue", "beginningpage", "pagestart")
-FULL_NAME = ("title", "published", "journal")
+# Unlike "Editorial" or "Book review", a title with this many letters hardly ever recurs in a year.
+LONG_TITLE = 30
 ROW_NUMBER = re.compile(r"(?:column|unnamed)\d+|gsrank|index|row|no|#|")
 # How each database's ids start. Web of Science has several indexes, and names one in each id.
 DATABASE_ID = re.compile(
@@ -66,7 +67,7 @@ def number_papers(
     if "doi" in rows:
         keys = _keys_by_doi(rows, keys, printed).astype(object)
     if not printed:
-        keys = _keys_across_databases(rows, keys, database_of(ids))
+        keys = _keys_across_databases(rows, keys, ids)
     if keys.isna().any():
         keys = _keys_by_name(rows, counts, keys, _names(rows, labels))
     numbers, _ = pd.factorize(_or_place(keys))
@@ -103,20 +104,32 @@ def _keys_by_doi(rows: pd.DataFrame, ids: pd.Series, printed: Collection[str]) -
     return dois.drop(shared.index[has_own_id | has_own_title | was_apart]).combine_first(ids)
 
 
-def _keys_across_databases(rows: pd.DataFrame, keys: pd.Series, databases: pd.Series) -> pd.Series:
-    """Ids of two databases tell nothing apart, so there a title, year and journal are one paper."""
-    if len(set(databases) - {""}) < 2:
-        return keys
-    fields = {name: list(map(values.fold, as_text(rows, name))) for name in FULL_NAME}
-    records = pd.DataFrame(fields | {"database": databases, "key": keys})
-    records = records[(records != "").all(axis=1)]
-    # A name that one database has twice, such as 'Editorial', is no evidence.
-    records = records[~records.duplicated([*FULL_NAME, "database"], keep=False)]
+def _keys_across_databases(rows: pd.DataFrame, keys: pd.Series, ids: pd.Series) -> pd.Series:
+    """Two databases' ids tell nothing apart, so there a title and a year make one paper.
 
-    dois = records["key"].where(records["key"].str.startswith("10.", na=False))
-    by_name = records.assign(doi=dois).groupby(list(FULL_NAME))
-    shared_keys = by_name["doi"].transform("first").fillna(by_name["key"].transform("first"))
-    return dois.fillna(shared_keys).astype(object).combine_first(keys)
+    A short title needs the same journal too. A file with other ids, or none, counts as a database.
+    """
+    databases = database_of(ids)
+    sources = databases.where(databases != "", rows.index.get_level_values(0))
+    if sources.nunique() < 2:
+        return keys
+    titles, journals = _folded(rows, "title"), _folded(rows, "journal")
+    is_long = titles.str.len() >= LONG_TITLE
+    name = titles + "|" + as_text(rows, "published") + "|" + journals.mask(is_long, "")
+    # A name that one database has twice is no evidence.
+    is_unique = ~pd.MultiIndex.from_arrays([name, sources]).duplicated(keep=False)
+    name = name.where(is_unique & (titles != "") & (is_long | (journals != "")))
+
+    # A row with no DOI takes its namesake's DOI, or else its namesake's id in a database.
+    dois = keys.where(keys.str.startswith("10.", na=False))
+    their_doi = dois.groupby(name).transform("first")
+    their_id = keys.where(databases != "").groupby(name).transform("first")
+    return dois.combine_first(their_doi).combine_first(their_id).combine_first(keys)
+
+
+def _folded(rows: pd.DataFrame, column: str) -> pd.Series:
+    codes, texts = pd.factorize(as_text(rows, column))
+    return pd.Series(np.array(list(map(values.fold, texts)), dtype=object)[codes], dtype=object)
 
 
 def database_of(ids: pd.Series) -> pd.Series:
@@ -196,12 +209,16 @@ def _distinguishing_marks(
     columns = about_papers(rows, but=[COUNTED, COMPLETE, *LUMPS])
     links = [_meanings(rows, column) for column in columns if LINK.fullmatch(names.key(column))]
 
-    # Where namesakes keep having the same citations, a paper is listed for each of its members.
-    totals = np.fmax(as_numbers(rows, TOTAL), np.nansum(counts, axis=1))
-    by_name = pd.Series(totals).groupby(namesakes).agg(["size", "nunique", "min"])
-    agreeing = ((by_name["size"] > 1) & (by_name["nunique"] == 1) & (by_name["min"] > 0)).sum()
-    lists_members = agreeing >= SOME and agreeing > (by_name["nunique"] > 1).sum()
-    attributes = [] if lists_members else [_meanings(rows, column) for column in columns]
+    # A paper may be listed for each of its authors or units. Such rows have the same citations,
+    # which shows it if the title is long, or if it is the file's habit.
+    totals = np.fmax(as_numbers(rows, TOTAL), pd.DataFrame(counts).sum(axis=1, min_count=1))
+    by_name = totals.groupby(namesakes)
+    differs = by_name.transform("nunique") > 1
+    agrees = (by_name.transform("size") > 1) & (by_name.transform("min") > 0) & ~differs
+    is_first = by_name.cumcount() == 0
+    is_habit = (agrees & is_first).sum() >= max(SOME, (differs & is_first).sum() + 1)
+    is_member = is_habit | (agrees & (_folded(rows, "title").str.len() >= LONG_TITLE))
+    attributes = [np.where(is_member, 0, _meanings(rows, column)) for column in columns]
     # A column of blanks lets a table with no links be stacked too.
     blanks = np.zeros(len(rows))
     return (

@@ -94,11 +94,12 @@ def _are_superseded(
     def differs(column: str) -> np.ndarray:
         return matching.differ(rows[column].iloc[these], rows[column].iloc[best])
 
-    has_database_id = matching.database_of(rows["paper_id"].iloc[these]).to_numpy() != ""
-    has_own_id = has_database_id & differs("paper_id")
-
     numbers = np.column_stack([as_numbers(rows, TOTAL), counts])
     has_own_counts = (np.abs(numbers[these] - numbers[best]) > 0).any(axis=1)
+    databases = matching.database_of(rows["paper_id"]).to_numpy()
+    has_own_id = (databases[these] != "") & differs("paper_id")
+    # One of the two may have no id at all.
+    has_own_id |= (databases[these] != databases[best]) & has_own_counts
     # With its own year too, a row might be another year of the paper's history.
     may_be_record = (as_text(rows, "doi")[these] != "") & ~has_own_id & ~differs("published")
 
@@ -110,8 +111,7 @@ def _are_superseded(
             is_record |= is_told_apart
             if not leave_out:
                 _ask_if_databases(rows, these[is_told_apart], column)
-    has_doi = as_text(rows, "doi")[these] != ""
-    return has_own_id | is_record | (has_doi & has_own_counts & leave_out)
+    return has_own_id | is_record | (has_own_counts & leave_out)
 
 
 def _ask_if_databases(rows: pd.DataFrame, repeats: np.ndarray, column: str) -> None:
@@ -141,7 +141,11 @@ def _without_spare_lumps(
     another_knows_more = ~knows_all & knows_all.groupby(paper_of_row).transform("any")
     totals = pd.Series(as_numbers(rows, TOTAL))
     totals_agree = totals.notna() & ~matching.vary_within(totals, pd.Series(paper_of_row))
-    is_spare = (totals_agree & another_knows_more).to_numpy()
+    # A row with no count at all says nothing about lumps either.
+    is_blank = (
+        totals.isna() & ~known.any(axis=1) & totals.notna().groupby(paper_of_row).transform("any")
+    )
+    is_spare = ((totals_agree & another_knows_more) | is_blank).to_numpy()
     columns = rows.columns.intersection([*LUMPS, COUNTED])
     return rows.assign(**{column: rows[column].mask(is_spare) for column in columns})
 
@@ -178,14 +182,16 @@ def _merge_attributes(rows: pd.DataFrame, paper_of_row: np.ndarray) -> pd.DataFr
     # Authors who come one to a row are a paper's members, and no spellings of one list.
     if "authors" in rows and not any(";" in cell for cell in as_text(rows, "authors")):
         columns.append("authors")
+    people = pd.Series(as_text(rows, "authors"))
+    is_one_per_author = matching.vary_within(people, pd.Series(paper_of_row)).to_numpy()
     for column in columns:
         first_values = merged[column].iloc[paper_of_row[repeated]]
         clashes = repeated[matching.differ(rows[column].iloc[repeated], first_values)]
         if not len(clashes):
             continue
         cells = pd.Series(as_text(rows, column))
-        papers_touched = len(set(paper_of_row[clashes]))
-        if column == "authors" or _lists_members(column, cells, papers_touched):
+        is_intended = len(set(paper_of_row[clashes])) >= SOME or is_one_per_author[clashes].all()
+        if column == "authors" or (is_intended and _may_list_members(column, cells)):
             filled = cells != ""
             merged[column] = cells[filled].groupby(paper_of_row[filled]).unique().map("; ".join)
             continue
@@ -197,9 +203,9 @@ def _merge_attributes(rows: pd.DataFrame, paper_of_row: np.ndarray) -> pd.DataFr
     return merged.set_axis(rows.index[first_rows])
 
 
-def _lists_members(column: str, cells: pd.Series, papers_touched: int) -> bool:
-    """A department lists a paper once for each member. That is no slip, and all names stay."""
-    if column in ("published", "doi", "title") or "citations" in column or papers_touched < SOME:
+def _may_list_members(column: str, cells: pd.Series) -> bool:
+    """A department lists a paper once for each member, and then all their names and units stay."""
+    if column in ("published", "doi", "title") or "citations" in column:
         return False
     is_yes_or_no = {"yes", "no"} <= set(map(values.side, set(cells)))
     return not is_yes_or_no
@@ -208,7 +214,7 @@ def _lists_members(column: str, cells: pd.Series, papers_touched: int) -> bool:
 def _disagreement(rows: pd.DataFrame, paper_of_row: np.ndarray, row: int, what: str) -> InputError:
     same = rows[paper_of_row == paper_of_row[row]]
     remedy = "Correct one, or give different papers their own ids and DOIs."
-    if "citations" in what and all(as_text(same, "doi")):
+    if "citations" in what:
         remedy += " To keep only the row with the most citations, add --leave-out."
     if same.index.get_level_values(0).nunique() > 1:
         remedy += " If one file only describes the papers, give that one with --traits FILE."

@@ -28,7 +28,7 @@ _BESIDE = r"(\(.*\)|[^\pL\d]|overall|all|of|per|for|years?|papers?|citations?|ci
 SUM = rf"^({_BESIDE}|\d)*({SUM_WORD})({_BESIDE}|\d)*$"
 STATISTIC = (
     rf"^{_BESIDE}*(mean|average|median|standard.?deviation|st.?.?dev|variance|minimum|maximum"
-    rf"|mittelwert|moyenne|promedio|h.?index){_BESIDE}*$"
+    rf"|mittelwert|moyenne|promedio|h.?index|(citations|cites).per){_BESIDE}*$"
 )
 # These could be ids, so they count only in a table that also has a statistic's full name.
 SHORT_STATISTIC = r"^(avg|sd|std|min|max|count|mode|range|iqr)\PL?$"

@@ -120,8 +120,11 @@ def numbered_columns(table: Table) -> NumberedColumns:
 def read(table: Table) -> Histories:
     numbers, kind = numbered_columns(table)
     columns, first, last = list(numbers), min(numbers.values()), max(numbers.values())
-    if len(set(numbers.values())) < len(columns):
-        raise InputError(f"{table.name} has two columns for one year: {listing(columns, most=10)}.")
+    if twins := list(pd.Index(columns)[pd.Index(numbers.values()).duplicated(keep=False)]):
+        raise InputError(
+            f"{table.name} has several columns for one year: {listing(twins, most=10)}. Keep one, "
+            "or add them up."
+        )
     counts = np.column_stack([table.counts(column) for column in columns])
 
     # The other columns that are about the counts.
@@ -189,14 +192,14 @@ def _neighbours(table: Table, numbers: dict[str, int]) -> list[str]:
 
 def _ask_about_neighbours(table: Table, numbers: dict[str, int], neighbours: list[str]) -> None:
     """Counts for a year that the others lack, under a name that says more, may be citations too."""
-    years = set(numbers.values())
-    missing_years = set(range(min(years) - 1, max(years) + 2)) - years
+    whole_years = {year for name, year in numbers.items() if not names.SO_FAR.search(name)}
+    missing_years = set(range(min(numbers.values()) - 1, max(numbers.values()) + 2)) - whole_years
     for column in neighbours:
         for year in missing_years.intersection(map(int, re.findall(r"\d{4}", column))):
             pattern = re.sub(r"\d{4}", "#", next(iter(numbers)), count=1)
             raise InputError(
                 f"{table.name}: does {column!r} count citations, like the years beside it? If so, "
-                f"name it like them, as in '{year}', or '{year} (YTD)' for a year that had not "
+                f"give {year} one column, named like them, with (YTD) after it if the year had not "
                 f"ended. If not, add --column years={pattern!r}."
             )
 
