@@ -16,7 +16,7 @@ from citecurve.errors import InputError
 from citecurve.sources import histories
 
 CORPORA = ("mag-sample", "vispubdata", "synergy", "graphics")
-SIZES = (1, 3, 10, 30, 200)
+SIZES = (1, 3, 6, 30, 200)
 FILES_PER_CORPUS = 50
 RESULTS = Path(__file__).parent / "results" / "questions.csv"
 

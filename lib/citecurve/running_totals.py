@@ -46,7 +46,7 @@ def must_be_marked_yearly(counts: np.ndarray, beside_date_or_total: bool) -> boo
     holds = (after >= before).sum()
     # A paper's first step and the leaps of a booming field rise in yearly counts too.
     telling_steps = (~is_first & (after - before <= 10)).sum()
-    if beside_date_or_total and telling_steps < 30:
+    if beside_date_or_total and telling_steps < 30 and len(before) < 100:
         return False
     # A low last year is a partial one, and no slip.
     ends_low = after[is_last].sum() < 0.8 * before[is_last].sum()

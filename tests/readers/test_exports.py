@@ -28,6 +28,8 @@ def test_scopus_keeps_lumps_apart_and_its_last_year_is_partial(load, known):
     assert complete.papers["earlier_citations"].tolist() == [0, 5]
     assert present_counts(complete).tolist() == [4, 11]
     assert known(partial) == {"One": {2020: 1}, "Two": {2020: 2}}
+    busy = load(SCOPUS.format(later=1).replace("5,2,4,6,0,11", "5,2,20,22,0,27"))
+    assert known(busy)["Two"] == {2020: 2, 2021: 20}
 
 
 @pytest.mark.parametrize("ahead", [0, 1])

@@ -390,6 +390,54 @@ def test_a_row_for_each_paper_and_database(suggested):
     table = table.assign(Source=["Scopus", "Scholar"] * 3, Citations=[4, 6, 0, 0, 9, 8])
     assert size(read(table)) == (3, 15)
     unnamed = table.rename(columns={"Source": "Metric"})
-    with pytest.raises(InputError, match="'Metric' tells apart") as question:
+    with pytest.raises(InputError, match="are one paper") as question:
         read(unnamed)
     assert size(read(unnamed, **suggested(question.value)[0])) == (3, 15)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_total_and_another_files_years_are_both_kept(order, balances, reads_back):
+    total = pd.DataFrame({"doi": ["10.1/a"], "published": 2015, "citations": 20})
+    years = pd.DataFrame({"doi": ["10.1/a"], "published": 2015, "2016": 5, "2017": 1})
+    corpus = read([total, years][::order])
+    assert (corpus.totals.item(), corpus.earlier.item()) == (20, 14)
+    balances(corpus, 2)
+    reads_back(corpus)
+
+    # Another database's higher total does not erase a history.
+    records = [total.assign(id="2-s2.0-1"), years.assign(id="W1234567", **{"2015": 9})]
+    corpus = read(records[::order])
+    assert corpus.citations.tolist() == [[9, 5, 1]]
+    balances(corpus, 2)
+    balances(read([total, years.assign(**{"2015": 9})][::order]), 2)
+
+
+def test_two_outcomes_of_one_doi_are_no_two_databases():
+    table = pd.DataFrame({"doi": "10.1/a", "year": 2015, "cites": [10, 12], "outcome": [*"yn"]})
+    with pytest.raises(InputError, match="rows 1 and 2 are one paper"):
+        read(table)
+
+
+def test_a_list_of_retractions_may_give_reasons_and_other_papers():
+    counts = pd.DataFrame({"id": [*"abc"], "year": 2015, "citations": [5, 9, 11]})
+    retractions = pd.DataFrame({"id": [*"axyz"], "retracted": "yes", "reason": [*"pqrs"]})
+    assert read(counts, traits=retractions).papers["retracted"].tolist() == ["yes", "no", "no"]
+
+
+def test_a_rating_of_average_is_no_statistic():
+    ratings = ["Average", "Good", "Average", "Poor"]
+    table = pd.DataFrame({"Quality": ratings, "id": range(4), "Year": 2015, "Cites": [20, 8, 5, 3]})
+    assert size(read(table)) == (4, 36)
+
+
+def test_a_paper_in_press_takes_no_year_from_above():
+    years = ["2015", "n.d.", "2016", "NA", "2017", "in press"]
+    with pytest.raises(InputError, match="no year of publication"):
+        read(pd.DataFrame({"Title": [*"ABCDEF"], "Year": years, "Cites": [5, 8, 3, 3, 4, 2]}))
+
+
+def test_a_date_does_not_vouch_for_many_steep_running_totals():
+    rows = [(f"p{n}", 2015, 2015 + age, 25 * age + n) for n in range(40) for age in range(9)]
+    table = pd.DataFrame(rows, columns=["paper_id", "published", "year", "citations"])
+    with pytest.raises(InputError, match="--cumulative"):
+        read(table.assign(counted="2024-03-01"))

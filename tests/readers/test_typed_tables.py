@@ -179,7 +179,8 @@ def test_each_years_subtotal_may_have_that_year(load, balances, name, label, fir
         rows = [f"J,paper {count},{year},{count},12" for count in counts]
         rows.insert(0 if first else 2, f",{label.format(year)},{year},{sum(counts)},12")
         lines += rows
-    corpus = load("\n".join(lines))
+    # A mean that has a year, and is not that of all papers, is in doubt.
+    corpus = load("\n".join(lines), subtotals="skip" if label == "Mean" else None)
     assert size(corpus) == (4, 13)
     balances(corpus, rows=6)
 

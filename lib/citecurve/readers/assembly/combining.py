@@ -40,7 +40,7 @@ def assemble(
     row_totals, paper_totals = _totals(rows, row_counts), _totals(papers, citations)
     entries += _merged_rows(rows, paper_of_row, row_totals, paper_totals)
     if which := row_labels(rows.iloc[superseded]):
-        sentence = "Of two databases' records of a paper, that with the most citations stands."
+        sentence = "Of a paper's records, one with yearly counts stands, or else the most cited."
         entries.append(Entry(name, Fate.REMARK, sentence, len(which), which=which))
     entries += _namesakes(papers, name)
 
@@ -114,6 +114,10 @@ def _merged_rows(
     """For each file, the rows whose paper came before, and the citations that they repeat."""
     so_far = pd.Series(row_totals).groupby(paper_of_row).cumsum().to_numpy()
     repeated = np.clip(so_far - totals[paper_of_row], 0, row_totals)
+    # A first row with more than the paper is left with gives the excess to the paper's next row.
+    place = pd.Series(paper_of_row).groupby(paper_of_row).cumcount().to_numpy()
+    excess = np.bincount(paper_of_row, np.where(place == 0, repeated, 0))
+    repeated = repeated + np.where(place == 1, excess[paper_of_row], 0)
     is_repeat, files = pd.Index(paper_of_row).duplicated(), rows.index.get_level_values(0)
     entries = []
     for file in files[is_repeat].unique():

@@ -60,6 +60,7 @@ def uncited_papers(
     is_list: the counts come as a list, in which an uncited paper need have no row.
     """
     is_absent = match(papers, traits) < 0
+    is_mere_list = _only_lists_papers(traits, (~is_absent).sum() / len(papers))
     if is_absent.all():
         raise InputError(
             f"No row of {file_of(traits)} matches a paper. Both files need the same DOIs, titles "
@@ -73,7 +74,7 @@ def uncited_papers(
     is_uncited, is_unclear = is_absent & (totals == 0), is_absent & np.isnan(totals)
     # From a table that is no list, a few papers may be absent by mistake. The account has them.
     are_many = accounting.is_large_part(is_unclear.sum(), (~is_unclear).sum())
-    must_ask = is_list or (are_many and not _only_lists_papers(traits))
+    must_ask = is_list or (are_many and not is_mere_list)
     may_be_uncited = all_are_cited and is_unclear.any()
     if may_be_uncited and request.use("unlisted") == "zero":
         is_uncited |= is_unclear
@@ -119,7 +120,7 @@ def join(
     entries = [Entry(file, Fate.READ, "their traits", int(matches.sum())), *request.traits_account]
 
     # A file may list only the papers that have a trait. Then all other papers lack it.
-    always_yes, is_mere_list = _always_yes(joined), _only_lists_papers(joined)
+    always_yes, is_mere_list = _always_yes(joined), _only_lists_papers(joined, is_listed.mean())
     # So may one that describes a minority, as a list of retractions does with their reasons.
     lists_a_minority = is_listed.sum() < (~is_listed).sum()
     if not is_listed.all() and (is_mere_list or lists_a_minority):
@@ -143,9 +144,14 @@ def join(
     return _add_columns(papers, added, file), entries
 
 
-def _only_lists_papers(traits: pd.DataFrame) -> bool:
-    """Whether a file only lists the papers that have a trait, and compares none."""
-    return set(traits) <= BIBLIOGRAPHIC.union(_always_yes(traits))
+def _only_lists_papers(traits: pd.DataFrame, share_listed: float) -> bool:
+    """Whether a file lists the papers that have a trait, as one of all retractions does.
+
+    If it says more about them, and has most of the papers, it describes a study's papers instead.
+    """
+    always_yes = _always_yes(traits)
+    says_no_more = set(traits) <= BIBLIOGRAPHIC.union(always_yes)
+    return says_no_more or (bool(always_yes) and share_listed <= 1 / 2)
 
 
 def _always_yes(traits: pd.DataFrame) -> list[str]:

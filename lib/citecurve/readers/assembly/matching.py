@@ -20,7 +20,16 @@ from citecurve.readers.cells.table import describe_places
 from citecurve.readers.histories import SOME, as_numbers, as_text
 
 # With no id or DOI, these tell one "Editorial" from the next.
-REFERENCE = ("title", "published", "journal", "volume", "issue", "beginningpage", "pagestart")
+REFERENCE = (
+    "title",
+    "published",
+    "journal",
+    "volume",
+    "issue",
+    "pages",
+    "beginningpage",
+    "pagestart",
+)
 # Unlike "Editorial" or "Book review", a title with this many letters hardly ever recurs in a year.
 LONG_TITLE = 30
 ROW_NUMBER = re.compile(r"(?:column|unnamed)\d+|gsrank|index|row|no|#|")
@@ -66,8 +75,7 @@ def number_papers(
     keys = ids.where((ids != "") & labels.isna())
     if "doi" in rows:
         keys = _keys_by_doi(rows, keys, printed).astype(object)
-    if not printed:
-        keys = _keys_across_databases(rows, keys, ids)
+    keys = _keys_across_databases(rows, keys, ids, printed)
     if keys.isna().any():
         keys = _keys_by_name(rows, counts, keys, _names(rows, labels))
     numbers, _ = pd.factorize(_or_place(keys))
@@ -104,18 +112,23 @@ def _keys_by_doi(rows: pd.DataFrame, ids: pd.Series, printed: Collection[str]) -
     return dois.drop(shared.index[has_own_id | has_own_title | was_apart]).combine_first(ids)
 
 
-def _keys_across_databases(rows: pd.DataFrame, keys: pd.Series, ids: pd.Series) -> pd.Series:
+def _keys_across_databases(
+    rows: pd.DataFrame, keys: pd.Series, ids: pd.Series, printed: Collection[str]
+) -> pd.Series:
     """Two databases' ids tell nothing apart, so there a title and a year make one paper.
 
-    A short title needs the same journal too. A file with other ids, or none, counts as a database.
+    A short title needs the same journal and first author too. A file counts as a database if it
+    has other ids, or none, or if citecurve printed it.
     """
-    databases = database_of(ids)
-    sources = databases.where(databases != "", rows.index.get_level_values(0))
+    databases, files = database_of(ids), rows.index.get_level_values(0)
+    sources = databases.where((databases != "") & ~files.isin(printed), files)
     if sources.nunique() < 2:
         return keys
     titles, journals = _folded(rows, "title"), _folded(rows, "journal")
     is_long = titles.str.len() >= LONG_TITLE
-    name = titles + "|" + as_text(rows, "published") + "|" + journals.mask(is_long, "")
+    # Of the authors, databases spell only the first letters alike.
+    more = journals + "|" + _folded(rows, "authors").str[:2]
+    name = titles + "|" + as_text(rows, "published") + "|" + more.mask(is_long, "")
     # A name that one database has twice is no evidence.
     is_unique = ~pd.MultiIndex.from_arrays([name, sources]).duplicated(keep=False)
     name = name.where(is_unique & (titles != "") & (is_long | (journals != "")))

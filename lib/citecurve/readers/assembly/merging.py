@@ -17,7 +17,7 @@ from citecurve.readers.histories import SOME, as_numbers, as_text
 # Where two rows differ in one of these, the first simply wins.
 SPELLED_MANY_WAYS = ("authors", "journal", "month", "references", "team_size", COUNTED, COMPLETE)
 # The names of a column that says which database a row is from, or that each spells its own way.
-DATABASE = re.compile("source|database|^db$|paperid|title|authors|journal")
+DATABASE = re.compile("source|database|^db$|paperid|title|authors|journal|url|link")
 
 
 def stack_papers(frames: list[pd.DataFrame]) -> pd.DataFrame:
@@ -53,7 +53,7 @@ def merge(
         papers = _without_spare_lumps(papers, counts, paper_of_row)
         _refuse_lumps_over_listed_years(papers, counts, paper_of_row)
         counts = _merge_counts(papers, counts, paper_of_row)
-        papers = _merge_attributes(papers, paper_of_row)
+        papers = _with_rest_of_totals(_merge_attributes(papers, paper_of_row), counts)
     return papers.assign(paper_id=_give_ids(papers)), counts
 
 
@@ -63,15 +63,17 @@ def merge(
 def with_best_records(
     rows: pd.DataFrame, counts: np.ndarray, paper_of_row: np.ndarray, leave_out: bool
 ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-    """The rows and counts once each paper's most cited record stands, and the superseded rows.
+    """The rows and counts once each paper's best record stands, and the superseded rows.
 
-    Two databases hardly ever count alike, and each misses some citations.
+    The best has yearly counts, if any has. It is the most cited, as each database misses some.
     """
     repeated = np.flatnonzero(np.bincount(paper_of_row)[paper_of_row] > 1)
     if not len(repeated):
         return rows, counts, repeated[:0]
     citations = np.fmax(as_numbers(rows, TOTAL), np.nansum(counts, axis=1))
-    best = pd.Series(citations).groupby(paper_of_row).transform("idxmax").to_numpy(dtype=int)
+    has_years = ~np.isnan(counts).all(axis=1)
+    merit = citations + has_years * (citations.max() + 1)
+    best = pd.Series(merit).groupby(paper_of_row).transform("idxmax").to_numpy(dtype=int)
     superseded = repeated[_are_superseded(rows, counts, repeated, best[repeated], leave_out)]
 
     source = np.arange(len(rows))
@@ -106,24 +108,10 @@ def _are_superseded(
     # A column such as 'Source' tells records apart, even those that happen to count alike.
     is_record = np.zeros(len(these), bool)
     for column in ["paper_id", *matching.about_papers(rows, but=["published", TOTAL, *LUMPS])]:
-        is_told_apart = may_be_record & differs(column)
-        if (is_told_apart & has_own_counts).any():
-            is_record |= is_told_apart
-            if not leave_out:
-                _ask_if_databases(rows, these[is_told_apart], column)
+        if leave_out or DATABASE.search(names.key(column)):
+            is_told_apart = may_be_record & differs(column)
+            is_record |= is_told_apart & (is_told_apart & has_own_counts).any()
     return has_own_id | is_record | (has_own_counts & leave_out)
-
-
-def _ask_if_databases(rows: pd.DataFrame, repeats: np.ndarray, column: str) -> None:
-    """Where nearly every paper has two rows, they could be its downloads and its citations."""
-    is_one_file = rows.index.get_level_values(0).nunique() == 1
-    are_most = len(repeats) >= max(SOME, len(rows) / 3)
-    if is_one_file and are_most and not DATABASE.search(names.key(column)):
-        raise InputError(
-            f"Most papers have several counts, which {column!r} tells apart, as in "
-            f"{describe_places(rows.index[repeats[:1]])}. If they are from different databases, "
-            "add --leave-out to keep the highest. If not, keep one row for each paper."
-        )
 
 
 # Rows that agree
@@ -203,6 +191,17 @@ def _merge_attributes(rows: pd.DataFrame, paper_of_row: np.ndarray) -> pd.DataFr
     return merged.set_axis(rows.index[first_rows])
 
 
+def _with_rest_of_totals(papers: pd.DataFrame, counts: np.ndarray) -> pd.DataFrame:
+    """What one row's total has beyond another's years belongs to the unknown years before them."""
+    lumps = sum(as_numbers(papers, lump, 0) for lump in LUMPS)
+    rest = as_numbers(papers, TOTAL) - np.nansum(counts, axis=1) - lumps
+    starts_late = np.isnan(counts[:, :1]).any(axis=1)
+    if not (is_earlier := starts_late & (rest > 0)).any():
+        return papers
+    earlier = as_numbers(papers, EARLIER, 0) + np.where(is_earlier, rest, 0)
+    return papers.assign(**{EARLIER: earlier})
+
+
 def _may_list_members(column: str, cells: pd.Series) -> bool:
     """A department lists a paper once for each member, and then all their names and units stay."""
     if column in ("published", "doi", "title") or "citations" in column:
@@ -214,7 +213,8 @@ def _may_list_members(column: str, cells: pd.Series) -> bool:
 def _disagreement(rows: pd.DataFrame, paper_of_row: np.ndarray, row: int, what: str) -> InputError:
     same = rows[paper_of_row == paper_of_row[row]]
     remedy = "Correct one, or give different papers their own ids and DOIs."
-    if "citations" in what:
+    totals_differ = same.filter([TOTAL]).nunique().gt(1).any()
+    if ("citations" in what or totals_differ) and same["published"].nunique() <= 1:
         remedy += " To keep only the row with the most citations, add --leave-out."
     if same.index.get_level_values(0).nunique() > 1:
         remedy += " If one file only describes the papers, give that one with --traits FILE."

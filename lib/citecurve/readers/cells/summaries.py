@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from citecurve.errors import InputError
 from citecurve.readers import names, values
 from citecurve.readers.cells.table import Table
+from citecurve.readers.histories import most
 from citecurve.readers.options import FIRST_YEAR, LAST_YEAR, PATTERNS
 from citecurve.readers.quantities import is_number
 
@@ -74,8 +75,10 @@ def _is_called(table: Table, roles: dict[str, str], pattern: str) -> np.ndarray:
         is_called |= matches(column, pattern)
     if is_called.any():
         for column in naming + _columns(roles, "authors"):
-            # A row of sums may have the number of papers where the others have ids.
-            is_called &= matches(column, pattern) | matches(column, r"^(n ?= ?)?[\d.,]*$|^\PL$")
+            # A row of sums may have the number of papers, unless the others' ids are numbers too.
+            has_numbers = most(matches(column, r"^\d+$"))
+            no_name = r"^\PN?$" if has_numbers else r"^(n ?= ?)?[\d.,]*$|^\PL$"
+            is_called &= matches(column, pattern) | matches(column, no_name)
     for column in _dating_columns(roles):
         is_called |= matches(column, pattern)
     return is_called
@@ -131,13 +134,17 @@ def _are_statistics(
         # In citecurve's own table, any name may be a paper's.
         return is_called & lacks_year
 
-    # Alone, with a year and a count that is no average, it could be a paper called 'Variance'.
+    # With years, and counts that are no averages, they could be papers called 'Variance'.
     others = pd.Series(counts[~is_called & ~lacks_year])
-    is_average = (abs(counts - others.mean()) < 1) | (abs(counts - others.median()) < 1)
-    is_in_doubt = is_called & (is_called.sum() == 1) & ~lacks_year & (counts > 0) & ~is_average
-    if is_in_doubt.any() and not _user_says_skip(table, is_in_doubt):
-        return is_called & ~is_in_doubt
-    return is_called
+    is_average = np.isclose(counts, others.mean(), atol=0.5) | (counts == others.median())
+    counted = _columns(roles, "citations", "total") + _dating_columns(roles)
+    has_fraction = np.any([table.apply(name, _has_fraction, bool) for name in counted], axis=0)
+    is_sure = (is_called & (lacks_year | is_average | has_fraction)).any()
+    return is_called & (is_sure or _user_says_skip(table, is_called))
+
+
+def _has_fraction(cell: str) -> bool:
+    return bool(re.fullmatch(r"\d+[.,]\d+", cell))
 
 
 # Sums

@@ -26,7 +26,9 @@ TEXT = pd.ArrowDtype(pa.large_string())
 ROWS_PER_FILE = 10**10
 # A cell with only one of these says "as above".
 DITTO = {'"', "''", "〃", "”", "“", "„", "″", '-"-', "ditto", "Ditto", "DITTO"}
-OPEN_ENDED = re.compile(r"(?i)[<>≤≥]|\b(?:before|pre|after|post|earlier|later)\b|\d\+$")
+OPEN_ENDED = re.compile(
+    r"(?i)^(?:[<>≤≥]|before|pre|after|post)\W*\d{4}|\d{4} ?(?:\+$|(?:and|or) \w+$)"
+)
 _SEVERAL_YEARS = (
     "stands for several years. Give one year. Citations from before a paper's first row go in a "
     "column called earlier_citations."

@@ -244,7 +244,7 @@ def _describe(table: Table, rows: Coded, published: str, skip: Collection[str]) 
     papers = _with_derived_attributes(table, papers, rows_by_column)
     papers.attrs["original_names"] = {name: column for column, name in stable.items()}
     papers = fill_published(table, papers)
-    _fill_years_down(table, papers)
+    _fill_years_down(table, papers, published)
     return papers
 
 
@@ -267,13 +267,16 @@ def _fill_years_from_dates(
             papers["published"] = np.where(lacks_year & is_year, years, papers["published"])
 
 
-def _fill_years_down(table: Table, papers: pd.DataFrame) -> None:
+def _fill_years_down(table: Table, papers: pd.DataFrame, column: str) -> None:
     """A pivot table, like a merged cell, gives a year only in the first row of its papers."""
     years = papers["published"]
     given = years.dropna()
     is_sorted = given.is_monotonic_increasing or given.is_monotonic_decreasing
     heads_groups = years.notna().iloc[0] and len(given) >= SOME and not most(years.notna())
-    if heads_groups and given.is_unique and is_sorted:
+    if not (column and heads_groups and given.is_unique and is_sorted):
+        return
+    # Unlike a blank, 'n.d.' or 'in press' says that a paper has no year.
+    if (table.text(column)[np.isnan(table.years(column))] == "").all():
         papers["published"] = years.ffill()
         table.notes.append("Each year of publication stands for the rows below it that have none.")
 

@@ -15,7 +15,6 @@ from citecurve.errors import InputError
 from citecurve.readers import names, values
 from citecurve.readers.cells.table import MAX_CITATIONS, Table
 from citecurve.readers.histories import (
-    SMALL_PART,
     Histories,
     as_numbers,
     from_first,
@@ -33,8 +32,8 @@ BEFORE = re.compile(
     r"(?:<|≤|before|pre|prior to|up to)\W*\d{4}|\d{4} (?:and|or) (?:earlier|before)|previous years",
     re.IGNORECASE,
 )
-# These can mean other things too, unless they stand beside the years.
-BARE_BEFORE = re.compile(r"(?:previous|prior|earlier|before|older)(?: years)?", re.IGNORECASE)
+# These can mean other things too, unless they stand right before the years.
+BARE_BEFORE = re.compile(r"(?:previous|prior|earlier|before)(?: years)?", re.IGNORECASE)
 AFTER = re.compile(
     r"(?:>|≥|after|post)\W*\d{4}|\d{4}(?: ?\+| (?:and|or) (?:later|after))"
     r"|(?:following|later) years",
@@ -45,6 +44,8 @@ YEAR_AND_COUNT = re.compile(r"(\d{4})['\"]?\s*[:=]\s*['\"]?(\d+)")
 FIELD = r"['\"]{}['\"]:\s*['\"]?([^,'\"}}]+)"
 # How far an average that is printed with one decimal can be off, and a little more.
 ROUNDING = 0.06
+# Up to this share of a year's citations may come from issues that carry the next year's date.
+DATED_AHEAD = 0.03
 
 
 class NumberedColumns(NamedTuple):
@@ -131,7 +132,9 @@ def read(table: Table) -> Histories:
     up_to_first = re.compile(rf"\d{{4}} ?[-–] ?{first - 1}")
     before = _lump_column(table, BEFORE) or _lump_column(table, up_to_first)
     neighbours = _neighbours(table, numbers)
-    before = before or next(filter(BARE_BEFORE.fullmatch, neighbours), "")
+    on_the_left = table.columns[table.columns.index(columns[0]) - 1]
+    if not before and on_the_left in neighbours and BARE_BEFORE.fullmatch(on_the_left):
+        before = on_the_left
     after = _lump_column(table, AFTER)
     average, subtotal = table.column_called("averageperyear"), table.column_called("subtotal")
     _find_margin(table, counts)
@@ -257,7 +260,7 @@ def _date_scopus(histories: Histories, last_year: int) -> None:
     """The last column is partial, unless later citations are more than a few dated ahead."""
     later = histories.attribute(LATER).sum()
     in_last_year = sum_known(histories.counts, axis=0)[last_year - histories.start]
-    if later <= in_last_year * SMALL_PART:
+    if later <= in_last_year * DATED_AHEAD:
         histories.export = True
     elif COUNTED not in histories.papers:
         # A larger lump holds several years, and nothing says how many.
