@@ -60,13 +60,15 @@ def suggested():
     def ways_out(error):
         ways = []
         for phrase in re.findall(
-            r"add ((?:--[\w-]+(?: zero| skip| keep| \w+=(?:'.*?'|none))? ?)+)", str(error)
+            r"add ((?:--[\w-]+(?: zero| skip| keep| \d+| \w+=(?:'.*?'|none))? ?)+)", str(error)
         ):
             keywords = {}
             for option in phrase.split("--")[1:]:
                 name, _, value = option.strip().partition(" ")
                 if name == "column":
                     keywords.setdefault("columns", []).append(value.replace("'", ""))
+                elif value.isdigit():
+                    keywords[name.replace("-", "_")] = int(value)
                 else:
                     keywords[name.replace("-", "_")] = value or True
             ways.append(keywords)

@@ -14,6 +14,8 @@ LAYOUTS = ("wide", "wide by age", "long", "long by age", "citations", "nested", 
 # The chance of each mishap.
 MISHAPS = dict.fromkeys(["repeat", "running", "dip", "blanks", "partial", "total", "shuffle"], 0.5)
 MISHAPS |= {"merged cells": 0.3, "repeated total": 0.15, "two files": 0.3, "no rows": 0.5}
+# Only these may raise a question. The last is not drawn, but comes of a short year by chance.
+DOUBTFUL = {"running", "blanks", "repeated total", "no rows", "uncited last year"}
 FIRST_SEED = int(os.environ.get("MISHAP_SEED", 0))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("MISHAP_FILES", 25)))
 
@@ -108,6 +110,8 @@ def is_true(answer, mishaps):
     """Whether someone who knows the file would give this answer to a question."""
     if "columns" in answer:
         return "repeated total" in mishaps and "none" not in answer["columns"][-1]
+    if "through" in answer:
+        return "uncited last year" in mishaps
     if "yearly" in answer:
         return not mishaps & {"running", "repeated total"}
     return answer == {"unlisted": "zero"} or ("cumulative" in answer and "running" in mishaps)
@@ -134,6 +138,8 @@ def test_a_file_reads_as_the_truth_or_is_asked_about(
         # Google Scholar's last year is always partial. Any other stays as it is typed.
         is_export = layout == "nested"
         table, truth = write(simulate(rng, is_export or "partial" in mishaps), layout, mishaps, rng)
+        if not truth.loc[truth["year"] == LAST, "citations"].any():
+            mishaps.add("uncited last year")
         # Merging leaves nothing of a repeated row that had no citation.
         options, rows = {}, len(table.dropna(how="all"))
         if "two files" in mishaps:
@@ -143,7 +149,7 @@ def test_a_file_reads_as_the_truth_or_is_asked_about(
         case = f"seed {seed}, {sorted(mishaps)}"
 
         corpus, questions = read_and_answer(tmp_path / "papers.csv", options, mishaps, suggested)
-        assert not questions or mishaps & {"running", "blanks", "repeated total", "no rows"}, case
+        assert not questions or mishaps & DOUBTFUL, case
         totals = truth.groupby("paper")["citations"].sum()
         assert dict(zip(corpus.papers.index, corpus.totals, strict=True)) == totals.to_dict(), case
         has_years = layout != "totals" and "repeated total" not in mishaps

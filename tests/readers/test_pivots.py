@@ -72,10 +72,21 @@ def test_an_undated_last_year_is_kept_as_typed(share):
     assert "counted" not in corpus.papers and "read as typed" in " ".join(corpus.notes)
 
 
-def test_last_years_with_only_zeros_are_padding_unless_vouched_for(known):
+@pytest.mark.parametrize("empty", [["2024"], ["2024", "2025"], ["2024", "2025", "2026", "2027"]])
+def test_last_years_with_only_zeros_are_a_question(empty, known):
+    padded = wide().assign(**dict.fromkeys(empty, 0))
+    with pytest.raises(InputError, match="no citations at all from 2024 on"):
+        read(padded, this_year=2026)
+
+    for answer in ({"through": 2023}, {"through": 2021}, {"counted": "2023-09"}):
+        ours, clean = read(padded, this_year=2026, **answer), read(wide(), **answer)
+        assert ours.to_long().equals(clean.to_long())
+    assert known(read(padded, this_year=2026, through=2024))["p0"][2024] == 0
+
+
+def test_zeros_in_the_current_year_and_after_it_are_no_question(known):
     padded = wide().assign(**{"2024": 0, "2025": 0})
-    assert known(read(padded)) == known(read(wide()))
-    assert known(read(padded, through=2025))["p0"][2025] == 0
+    assert known(read(padded, this_year=2024)) == known(read(wide()))
 
 
 @pytest.mark.parametrize(

@@ -194,7 +194,7 @@ def test_dips_and_unfilled_years_do_not_hide_running_totals(histories, totals, r
     with pytest.raises(InputError, match="--cumulative"):
         read(by_year(*histories))
     assert read(by_year(*histories), cumulative=True).totals.tolist() == totals
-    reads_back(read(by_year(*histories), yearly=True))
+    reads_back(read(by_year(*histories), yearly=True, through=2018))
 
 
 def test_counts_are_is_obeyed_in_any_layout_and_is_no_trait():

@@ -18,7 +18,7 @@ from citecurve.readers.options import Options
 
 # The share of citing works that may carry too early a year.
 MISDATED = 0.03
-# After a year with this many citations, one with none at all was hardly looked up.
+# After a year with this many citations, one with none at all may not have been looked up.
 BUSY = 20
 
 # When did a paper appear?
@@ -89,21 +89,6 @@ def end_a_year_earlier(histories: Histories, ahead: np.ndarray) -> None:
     )
 
 
-def drop_padding(histories: Histories) -> None:
-    """Last years in which no paper at all is cited, right after busy ones, were never counted."""
-    sums = sum_known(histories.counts, axis=0)
-    last_cited = np.flatnonzero(sums).max(initial=0)
-    were_busy = sums[max(last_cited - 1, 0) : last_cited + 1].mean() >= BUSY
-    # The first year of zeros may be the one in which an export was made.
-    first_padded = histories.start + last_cited + 1 + histories.export
-    if were_busy and first_padded <= histories.last_year:
-        histories.counts[:, histories.years >= first_padded] = np.nan
-        histories.remark(
-            f"From {first_padded} on there are only zeros, so those years count as unknown. If "
-            "they are real, say so with --through."
-        )
-
-
 def date_the_count(histories: Histories, options: Options) -> None:
     """Set `counted`, if an option, the file's date, the calendar or an export's format gives it.
 
@@ -115,13 +100,37 @@ def date_the_count(histories: Histories, options: Options) -> None:
     if COUNTED in papers and _runs_past_its_date(histories):
         _reject_date(histories, options)
 
-    if histories.dates_counted.isna().all() and histories.last_year:
-        is_vouched_for = (options.through or 0) >= histories.last_year or COMPLETE in papers
-        if not (is_vouched_for or histories.has_our_shape):
-            drop_padding(histories)
-        is_running = histories.export or histories.last_year >= options.this_year
-        if is_running and COMPLETE not in papers:
-            papers[COUNTED] = str(min(histories.last_year, options.this_year))
+    if histories.dates_counted.isna().all() and histories.last_year and COMPLETE not in papers:
+        if not histories.has_our_shape:
+            _settle_uncited_last_years(histories, options)
+        if running_year := _running_year(histories, options):
+            papers[COUNTED] = str(running_year)
+
+
+def _running_year(histories: Histories, options: Options) -> int | None:
+    """The year in which the citations were counted, if the format or the calendar shows it."""
+    if histories.export or histories.last_year >= options.this_year:
+        return min(histories.last_year, options.this_year)
+    return None
+
+
+def _settle_uncited_last_years(histories: Histories, options: Options) -> None:
+    """Years with no citation at all, right after busy ones, may be a template's empty columns."""
+    sums = sum_known(histories.counts, axis=0)
+    last_cited = np.flatnonzero(sums).max(initial=0)
+    were_busy = sums[max(last_cited - 1, 0) : last_cited + 1].mean() >= BUSY
+    first_uncited = histories.start + last_cited + 1
+    if not were_busy or first_uncited > histories.last_year:
+        return
+    if options.through:
+        histories.counts[:, histories.years >= max(first_uncited, options.through + 1)] = np.nan
+    elif first_uncited != _running_year(histories, options):
+        last_ended = min(histories.last_year, options.this_year - 1)
+        raise InputError(
+            f"{histories.name} has no citations at all from {first_uncited} on. If those years "
+            "were not looked up, give the date of the count with --counted DATE, or the last "
+            f"complete year with --through YEAR. If the zeros are real, add --through {last_ended}."
+        )
 
 
 def _runs_past_its_date(histories: Histories) -> bool:
