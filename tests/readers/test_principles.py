@@ -81,6 +81,13 @@ def test_merged_cells_that_were_sorted_afterwards_are_not_given_to_other_papers(
         read(table.drop(columns="published"))
 
 
+def test_a_missing_cell_does_not_let_one_paper_set_the_last_year():
+    table = pd.read_csv(CASES / "by-age-one-paper-runs-ahead.csv")
+    table.loc[1, "citcount_3"] = np.nan
+    corpus = read(table)
+    assert size(corpus) == (40, 1522) and corpus.years[corpus.known].max() == 2020
+
+
 def test_papers_that_only_the_traits_list_with_no_citations_have_zeros(balances, reads_back):
     counts, papers = (pd.read_csv(CASES / f"uncited-{name}.csv") for name in ("counts", "papers"))
     corpus = read(counts, traits=papers)

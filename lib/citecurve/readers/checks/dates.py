@@ -62,7 +62,7 @@ def correct_publication(histories: Histories) -> None:
 
 
 def set_apart_papers_ahead(histories: Histories) -> np.ndarray:
-    """(papers,) True for a few that have one more year, in a table with no other gap.
+    """(papers,) True for a few that have one more year, in a table with hardly any gaps.
 
     That year is not one of the file's, so the others' blanks in it are made unknown here.
     """
@@ -70,10 +70,10 @@ def set_apart_papers_ahead(histories: Histories) -> np.ndarray:
     ages = histories.years - histories.published[:, None]
     within_reach = (ages >= 0) & (ages <= ages[known].max(initial=0)) & from_first(known)
     blank = within_reach & (histories.counts <= BLANK)
-    has_gaps = blank[:, histories.years < histories.last_year].any()
+    gaps = blank[:, histories.years < histories.last_year].sum()
     ahead = np.asarray(known[:, is_last].any(axis=1))
-    are_few = ahead.sum() <= SMALL_PART * blank[:, is_last].sum()
-    if histories.has_our_shape or has_gaps or not are_few:
+    are_few = ahead.sum() + gaps <= SMALL_PART * blank[:, is_last].sum()
+    if histories.has_our_shape or not are_few:
         return np.zeros_like(ahead)
     histories.counts[np.ix_(~ahead, is_last)] = np.nan
     return ahead
