@@ -84,7 +84,7 @@ def test_the_papers_are_found_wherever_they_are_nested(file, content):
 
 def test_a_nested_list_of_years_is_a_history(file, known):
     paper = {"id": "a", "year": 2019, "chart": [*CHART, {"year": 2021, "citations": 1}]}
-    assert known(read(file(json.dumps([paper]), "a.json"))) == {"a": {2019: 4, 2020: 8}}
+    assert known(read(file(json.dumps([paper]), "a.json"))) == {"a": {2019: 4, 2020: 8, 2021: 1}}
 
 
 def test_the_works_that_cite_a_paper_are_not_taken_for_the_papers(file):

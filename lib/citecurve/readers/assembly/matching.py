@@ -38,6 +38,10 @@ DATABASE_ID = re.compile(
     r"(?P<scopus>2-[sS]2\.0-)|(?P<dimensions>pub\.\d)|(?P<lens>\d{3}(?:-\d{3}){3}-)"
     r"|(?P<openalex>W\d{7})|(?P<web_of_science>(?!PMID|DOI)[A-Z]{3,}:)"
 )
+# What people type in a column that says where each row of a stacked sheet is from.
+DATABASE_NAME = re.compile(
+    "scopus|wos|webofscience|(?:google)?scholar|semanticscholar|openalex|dimensions|lens|crossref"
+)
 # 'Doe et al.' and 'Doe2019' are labels that someone chose, and may fit several papers.
 LABEL = re.compile(r"\s|^[^\W\d_]{2,}[\W_]*(?:(?:19|20)\d\d[a-z]?)?$")
 # The columns that lead to a paper's own page.
@@ -118,10 +122,12 @@ def _keys_across_databases(
     """Two databases' ids tell nothing apart, so there a title and a year make one paper.
 
     A short title needs the same journal and first author too. A file counts as a database if it
-    has other ids, or none, or if citecurve printed it.
+    has other ids, or none, or if citecurve printed it. So does each name in a column of databases.
     """
     databases, files = database_of(ids), rows.index.get_level_values(0)
-    sources = databases.where((databases != "") & ~files.isin(printed), files)
+    named = named_databases(rows)
+    sources = databases.where(databases != "", files) + named
+    sources = sources.mask(files.isin(printed), files)
     if sources.nunique() < 2:
         return keys
     titles, journals = _folded(rows, "title"), _folded(rows, "journal")
@@ -137,7 +143,9 @@ def _keys_across_databases(
     dois = keys.where(keys.str.startswith("10.", na=False))
     their_doi = dois.groupby(name).transform("first")
     their_id = keys.where(databases != "").groupby(name).transform("first")
-    return dois.combine_first(their_doi).combine_first(their_id).combine_first(keys)
+    keys = dois.combine_first(their_doi).combine_first(their_id).combine_first(keys)
+    # In a sheet that stacks two databases, neither row need have an id.
+    return keys.combine_first(name.where(named != ""))
 
 
 def _folded(rows: pd.DataFrame, column: str) -> pd.Series:
@@ -149,6 +157,17 @@ def database_of(ids: pd.Series) -> pd.Series:
     """The database that each id is from, or ''."""
     matches = map(DATABASE_ID.match, ids.fillna(""))
     return pd.Series([match.lastgroup if match else "" for match in matches], ids.index)
+
+
+def named_databases(rows: pd.DataFrame) -> pd.Series:
+    """Each row's database, if a column such as 'Source' names several and nothing else, or ''."""
+    for column in rows:
+        if re.search("source|database|^db$", names.key(column)):
+            cells = _folded(rows, column)
+            distinct = set(cells) - {""}
+            if len(distinct) > 1 and all(map(DATABASE_NAME.fullmatch, distinct)):
+                return cells
+    return pd.Series("", range(len(rows)), dtype=object)
 
 
 def _have_several_titles(titles: pd.Series, groups: list[pd.Series]) -> pd.Series:
@@ -230,7 +249,10 @@ def _distinguishing_marks(
     agrees = (by_name.transform("size") > 1) & (by_name.transform("min") > 0) & ~differs
     is_first = by_name.cumcount() == 0
     is_habit = (agrees & is_first).sum() >= max(SOME, (differs & is_first).sum() + 1)
-    is_member = is_habit | (agrees & (_folded(rows, "title").str.len() >= LONG_TITLE))
+    is_long = _folded(rows, "title").str.len() >= LONG_TITLE
+    is_member = is_habit | (agrees & is_long)
+    # With both signs, other citations make no other paper. Merging asks which count is right.
+    citations[is_habit & is_long] = 0
     attributes = [np.where(is_member, 0, _meanings(rows, column)) for column in columns]
     # A column of blanks lets a table with no links be stacked too.
     blanks = np.zeros(len(rows))

@@ -102,6 +102,8 @@ def _are_superseded(
     has_own_id = (databases[these] != "") & differs("paper_id")
     # One of the two may have no id at all.
     has_own_id |= (databases[these] != databases[best]) & has_own_counts
+    named = matching.named_databases(rows).to_numpy()
+    has_own_database = named[these] != named[best]
     # With its own year too, a row might be another year of the paper's history.
     may_be_record = (as_text(rows, "doi")[these] != "") & ~has_own_id & ~differs("published")
 
@@ -111,7 +113,7 @@ def _are_superseded(
         if leave_out or DATABASE.search(names.key(column)):
             is_told_apart = may_be_record & differs(column)
             is_record |= is_told_apart & (is_told_apart & has_own_counts).any()
-    return has_own_id | is_record | (has_own_counts & leave_out)
+    return has_own_id | has_own_database | is_record | (has_own_counts & leave_out)
 
 
 # Rows that agree

@@ -45,6 +45,8 @@ IN_NOTES = {
     "paper_id": re.compile(r"eid=(2-s2\.0-\d+)"),
     "total_citations": re.compile(
         r"(?i)(?:cited by|times cited(?: in [a-z ]+)?)(?: \(since \d+\))?[ :]*(\d+(?:,\d{3})*)"
+        # Publish or Perish and Zotero put the number first.
+        r"|^(\d+) cit(?:es|ations)\b"
     ),
     "references": re.compile(r"Cited Reference Count: *(\d+)"),
     "counted": EXPORT_DATE,
@@ -140,7 +142,7 @@ def _rows(entries: list[Record], fields: dict[str, list[str]]) -> list[Record]:
             row[column] = next(filter(None, given), None)
         for column, pattern in IN_NOTES.items():
             if not row.get(column) and (match := pattern.search(notes)):
-                row[column] = match[1]
+                row[column] = next(filter(None, match.groups()))
         # A field such as `references` or `id` is not what a column of that name would be.
         rows.append(row | {key: entry[key] for key in entry if not _has_role(key)})
 

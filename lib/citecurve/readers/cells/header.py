@@ -69,7 +69,9 @@ def _best_row(sample: list[list[str]], named: Mapping[str, str]) -> Header:
         if has_doi and header_is_above:
             break
         score = Score(len(names.roles(row, named)), sum(bool(cell.strip()) for cell in row))
-        if score > best.score and (score.roles or not has_doi):
+        # A last row such as 'Grand Total' heads nothing.
+        is_footer = number == len(sample) and score.filled_cells <= best.score.filled_cells
+        if score > best.score and (score.roles or not has_doi) and not is_footer:
             best = Header(row, number, score)
     return best
 

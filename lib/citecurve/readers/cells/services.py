@@ -48,7 +48,7 @@ def _icite(paper: Record) -> Record:
     # Each citing work is {PMID: year}.
     years = [year for work in paper["citedByPmidsByYear"] or [] for year in work.values()]
     single_values = {key: value for key, value in paper.items() if not isinstance(value, list)}
-    return single_values | {"citations_by_year": _by_year(years)}
+    return single_values | {"cites_per_year": _by_year(years)}
 
 
 def _by_year(years: Iterable[int | None]) -> dict[int, int]:
@@ -83,7 +83,7 @@ def _semantic_scholar(paper: Record, name: str) -> Record:
         )
     if works and not any("year" in work for work in works):
         raise InputError(f"{name} has no citing years. Ask for the field citations.year.")
-    return row | {"citations_by_year": _by_year(work.get("year") for work in works)}
+    return row | {"cites_per_year": _by_year(work.get("year") for work in works)}
 
 
 def _scholarly(paper: Record) -> Record:

@@ -43,6 +43,7 @@ def without_summaries(table: Table) -> Table:
     roles = names.roles(table.columns, table.request.options.named())
     years, counts = _years(table, roles), _citations(table, roles)
     is_statistic = _are_statistics(table, roles, years, counts)
+    is_statistic |= _are_undated_fractions(table, roles, years)
     is_called_sum = _is_called(table, roles, SUM)
     is_summary = is_statistic | _are_sums(table, roles, years, counts, is_called_sum, is_statistic)
     is_footnote = _are_footnotes(table, roles, is_summary)
@@ -108,12 +109,16 @@ def _year(cell: str) -> float:
     return year if FIRST_YEAR <= year <= LAST_YEAR else 0
 
 
-def _citations(table: Table, roles: dict[str, str]) -> np.ndarray:
-    """(rows,) the sum of all of a row's counts."""
+def _counting_columns(table: Table, roles: dict[str, str]) -> set[str]:
     columns = {*_columns(roles, "citations", "total")}
     for kind in PATTERNS:
         columns.update(*names.families(table.columns, kind, table.request.options.named()))
-    columns = columns or set(filter(names.speaks_of_citations, table.columns)) - {*roles.values()}
+    return columns or set(filter(names.speaks_of_citations, table.columns)) - {*roles.values()}
+
+
+def _citations(table: Table, roles: dict[str, str]) -> np.ndarray:
+    """(rows,) the sum of all of a row's counts."""
+    columns = _counting_columns(table, roles)
     counts = [table.apply(column, lambda cell: values.whole(cell, "")) for column in columns]
     return sum((np.fmax(column, 0) for column in counts), np.zeros(len(table)))
 
@@ -141,6 +146,19 @@ def _are_statistics(
     has_fraction = np.any([table.apply(name, _has_fraction, bool) for name in counted], axis=0)
     is_sure = (is_called & (lacks_year | is_average | has_fraction)).any()
     return is_called & (is_sure or _user_says_skip(table, is_called))
+
+
+def _are_undated_fractions(
+    table: Table, roles: dict[str, str], years: list[np.ndarray]
+) -> np.ndarray:
+    """(rows,) True for no year and a count such as 35.2 or 5%, whatever the row is called."""
+
+    def is_fraction(cell: str) -> bool:
+        return (is_number(cell) or cell.endswith("%")) and np.isnan(values.whole(cell, ""))
+
+    lacks_year = _lack_a_year(years, len(table))
+    columns = _counting_columns(table, roles) if lacks_year.any() else set()
+    return lacks_year & np.any([table.apply(name, is_fraction, bool) for name in columns], axis=0)
 
 
 def _has_fraction(cell: str) -> bool:

@@ -51,21 +51,32 @@ def are_running_totals(histories: Histories, request: Request) -> bool:
     totals_say = _reading_that_fits_totals(histories)
     if totals_say == "yearly" and user_says_running:
         raise InputError(
-            f"{histories.name}: the counts add up to the file's totals. Leave out --cumulative."
+            f"{histories.name}: the counts add up to the file's totals. Leave out --cumulative. If "
+            "that column wrongly sums running totals, add --column total=none."
         )
     if totals_say == "running" and user_says_yearly and not histories.has_our_shape:
         raise InputError(
             f"{histories.name}: the counts end at the file's totals. Leave out --yearly."
         )
-    if user_says_yearly or user_says_running or totals_say == "yearly":
+    if user_says_yearly or user_says_running:
         histories.says_yearly = not user_says_running
         return user_says_running
-    if histories.says_yearly and not totals_say:
+    if histories.says_yearly and totals_say != "running":
         return False
 
     counts = np.where(histories.alive & histories.known, histories.counts, np.nan)
     if not histories.has_our_shape:
         counts[:, _unfilled_years(counts)] = np.nan
+    if totals_say == "yearly":
+        # A spreadsheet will sum any row, so many steps with hardly a fall outweigh the sum.
+        if not histories.has_our_shape and must_be_marked_yearly(counts, beside_date_or_total=True):
+            raise InputError(
+                f"{histories.name} has counts that add up to its totals, yet hardly ever fall. If "
+                "each is one year's, add --yearly. If they are running totals that were summed by "
+                "mistake, add --cumulative --column total=none."
+            )
+        histories.says_yearly = True
+        return False
     is_in_doubt = _are_in_doubt(histories, counts)
     if is_in_doubt:
         _ask_if_one_total(histories, counts, may_be_yearly=not totals_say)
@@ -122,7 +133,8 @@ def _ask_if_one_total(histories: Histories, counts: np.ndarray, may_be_yearly: b
         or_yearly = " If these are yearly counts, add --yearly." if may_be_yearly else ""
         raise InputError(
             f"{histories.name} gives each paper the same count in every year. If that is its "
-            f"total, add {histories.as_totals}.{or_yearly}"
+            f"total, add {histories.as_totals}.{or_yearly} If another column has the yearly "
+            "counts, name it with --column citations=NAME."
         )
 
 

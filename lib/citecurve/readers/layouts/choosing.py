@@ -255,6 +255,7 @@ def _read_one_column_of_counts(table: Table) -> Histories:
     # From here on, no paper is seen to have a history.
     if user_says_total:
         return wide.read_totals(table)
+    _ask_about_dates_of_counts(table, count, paper_of_row)
     if "year" in roles and not rows_name_papers:
         return _read_nameless_rows(table, count)
     if "year" in roles and "published" in roles:
@@ -384,6 +385,24 @@ def _ask_whose_names(table: Table) -> None:
             f"{table.name}: are its rows the works that cite one paper? If so, add {set_aside}. "
             f"If {name!r} names the cited papers, add --column cited={name!r}."
         )
+
+
+def _ask_about_dates_of_counts(table: Table, count: str, paper_of_row: np.ndarray) -> None:
+    """Where most papers have several counts, a column under an unknown name may date them."""
+    if paper_of_row.max() < 0 or not most(varies(paper_of_row, table.coded(count).codes)):
+        return
+    for column in table.columns:
+        codes, texts = table.coded(column)
+        if column in table.roles.values() or not most(varies(paper_of_row, codes)):
+            continue
+        years, _, _ = values.dates(texts).T
+        if most(years > 0):
+            role = "citing_year" if table.is_count(column) else "counted"
+            raise InputError(
+                f"{table.name} gives most papers several counts. If {column!r} says when each was "
+                f"counted, add --column {role}={column!r}. If the rows are several databases' "
+                f"totals, add --column total={count!r}."
+            )
 
 
 def _ask_total_or_year(table: Table, column: str) -> None:

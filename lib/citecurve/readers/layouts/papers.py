@@ -121,6 +121,7 @@ def drop_shared_id(table: Table) -> None:
         return
     codes, ids = ids_in(table, column)
     if len(ids) == len(table):
+        _ask_if_rows_are_numbered(table, column)
         return
     id_of_row = np.where(np.array(ids, dtype=object)[codes] == "", -1, codes)
     titles, _ = pd.factorize(table.apply(title, values.fold, object))
@@ -128,6 +129,21 @@ def drop_shared_id(table: Table) -> None:
     if most(varies(id_of_row, titles)[is_repeated]):
         table.notes.append(f"{column!r} is shared by different papers, so it is not their id.")
         del table.roles["id"]
+
+
+def _ask_if_rows_are_numbered(table: Table, column: str) -> None:
+    """Different papers can share a title and a year, but not most of them."""
+    title, published = table.column_for("title"), table.column_for(*PUBLICATION)
+    if not title or "doi" in table.roles or not all(map(str.isdigit, ids_in(table, column).texts)):
+        return
+    named = pd.DataFrame({name: table.coded(name).codes for name in (title, published) if name})
+    named = named[table.text(title) != ""]
+    if named.duplicated(keep=False).sum() > len(table) / 2 and named.duplicated().sum() >= SOME:
+        raise InputError(
+            f"In {table.name}, most titles are listed several times, each with its own {column!r}. "
+            "If that only numbers the rows, add --column id=none. If each row is a paper of its "
+            f"own, add --column id={column!r}."
+        )
 
 
 # The table of papers
@@ -170,14 +186,16 @@ def over_rows(
 
 
 def _split_namesakes(table: Table, rows: Coded, when: str, count: str, published: str) -> Coded:
-    """A name with two counts at one time, or two years of publication, is several papers."""
+    """A name with two counts or journals at once, or two years of publication, is two papers."""
     is_name = np.array([not key or bool(matching.LABEL.search(key)) for key in rows.texts])
     if not is_name.any():
         return rows
     times = table.coded(when)
     moments, _ = pd.factorize(rows.codes.astype(np.int64) * len(times.texts) + times.codes)
-    has_two_counts = varies(moments, table.coded(count).codes)[moments]
-    is_several = np.bincount(rows.codes, has_two_counts) > 0
+    is_several = np.zeros(len(rows.texts), bool)
+    for column in filter(None, [count, table.column_for("journal")]):
+        has_two_values = varies(moments, table.coded(column).codes)[moments]
+        is_several |= np.bincount(rows.codes, has_two_values) > 0
     if published and not any(map(values.is_missing, table.coded(published).texts)):
         is_several |= varies(rows.codes, np.nan_to_num(table.years(published)))
     is_several &= is_name

@@ -306,8 +306,10 @@ def read_nested(table: Table) -> Histories:
         return tabulate_no_years(table, "one total for each paper", papers)
     rows = paper_of_row[rows]
     layout = "OpenAlex works" if is_openalex else "a history for each paper"
+    # These names are the databases' own. Under any other, the history may have been typed.
+    export = is_openalex or names.key(column) == "citesperyear"
     histories = tabulate_counts(
-        table, layout, papers, rows, years, counts, exhaustive=True, export=True
+        table, layout, papers, rows, years, counts, exhaustive=True, export=export
     )
 
     # A year is left out if it has no citation. A whole history may be, if it was not asked for.
