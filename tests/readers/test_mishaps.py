@@ -153,7 +153,9 @@ def test_a_file_reads_as_the_truth_or_is_asked_about(
         totals = truth.groupby("paper")["citations"].sum()
         assert dict(zip(corpus.papers.index, corpus.totals, strict=True)) == totals.to_dict(), case
         has_years = layout != "totals" and "repeated total" not in mishaps
-        complete = truth[(truth["year"] <= LAST - is_export) & has_years]
+        # An export lists only cited years, so the last of those stands for the year of the count.
+        last_cited = truth.loc[truth["citations"] > 0, "year"].max()
+        complete = truth[(truth["year"] <= (last_cited - 1 if is_export else LAST)) & has_years]
         as_read = corpus.to_long().dropna(subset="citations").iloc[:, :4]
         assert {*as_read.itertuples(index=False)} == {*complete.itertuples(index=False)}, case
         balances(corpus, rows)
