@@ -1,7 +1,7 @@
 """How often the reader asks needlessly, and how often it counts citations several times over.
 
-Run `python benchmarks/questions.py`. Each file is a random sample of real histories, from corpora
-that the reader's rules were not tuned on. It is typed as it is, changed into totals, or summed.
+Run `python benchmarks/questions.py`. Each file is a random sample of real histories. It is typed as
+it is, changed into totals, or summed.
 """
 
 from collections.abc import Callable

@@ -92,8 +92,7 @@ class Histories:
     @property
     def unaccounted(self) -> np.ndarray:
         """(papers,) the total less its years and lumps, or NaN with no total."""
-        in_lumps = sum(self.attribute(lump, 0) for lump in LUMPS)
-        return self.attribute(TOTAL) - sum_known(self.counts) - in_lumps
+        return self.attribute(TOTAL) - sum_with_lumps(self.papers, self.counts)
 
     @property
     def dates_counted(self) -> pd.Series:
@@ -136,6 +135,11 @@ class Histories:
 def sum_known(counts: np.ndarray, where: np.ndarray | bool = True, axis: int = 1) -> np.ndarray:
     """The sums of the known counts, for each paper or else along `axis`."""
     return counts.sum(axis=axis, where=(counts > 0) & where, dtype=float)
+
+
+def sum_with_lumps(papers: pd.DataFrame, counts: np.ndarray) -> np.ndarray:
+    """(papers,) all citations: those of the known years, and the lumps."""
+    return sum_known(counts) + sum(as_numbers(papers, lump, 0) for lump in LUMPS)
 
 
 def most(marked: np.ndarray | pd.Series) -> bool:

@@ -13,7 +13,7 @@ from citecurve.readers.histories import (
     as_text,
     check_size,
     row_labels,
-    sum_known,
+    sum_with_lumps,
 )
 from citecurve.readers.options import Request
 
@@ -34,10 +34,10 @@ def assemble(
 
     entries = []
     for histories, by_age in zip(files, counts, strict=True):
-        total = int(_totals(histories.papers, by_age).sum())
+        total = int(sum_with_lumps(histories.papers, by_age).sum())
         entries.append(Entry(histories.name, Fate.READ, histories.layout, histories.rows, total))
         entries += histories.account
-    row_totals, paper_totals = _totals(rows, row_counts), _totals(papers, citations)
+    row_totals, paper_totals = sum_with_lumps(rows, row_counts), sum_with_lumps(papers, citations)
     entries += _merged_rows(rows, paper_of_row, row_totals, paper_totals)
     if which := row_labels(rows.iloc[superseded]):
         sentence = "Of a paper's records, one with yearly counts stands, or else the most cited."
@@ -65,7 +65,7 @@ def finish(
     """The papers by id, with their traits and the lumps last. Their counts. The traits' account."""
     entries: list[Entry] = []
     if (traits := request.traits) is not None:
-        all_are_cited = bool((_totals(papers, citations) > 0).all())
+        all_are_cited = bool((sum_with_lumps(papers, citations) > 0).all())
         uncited = joining.uncited_papers(papers, traits, all_are_cited, is_list, request)
         remarks = []
         if len(uncited):
@@ -102,10 +102,6 @@ def _namesakes(papers: pd.DataFrame, file: str) -> list[Entry]:
         for sentence, rows in remarks.items()
         if (which := row_labels(papers[rows.to_numpy()]))
     ]
-
-
-def _totals(papers: pd.DataFrame, by_age: np.ndarray) -> np.ndarray:
-    return sum_known(by_age) + sum(as_numbers(papers, lump, 0) for lump in LUMPS)
 
 
 def _merged_rows(

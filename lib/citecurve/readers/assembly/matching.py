@@ -38,7 +38,8 @@ DATABASE_ID = re.compile(
     r"(?P<scopus>2-[sS]2\.0-)|(?P<dimensions>pub\.\d)|(?P<lens>\d{3}(?:-\d{3}){3}-)"
     r"|(?P<openalex>W\d{7})|(?P<web_of_science>(?!PMID|DOI)[A-Z]{3,}:)"
 )
-# What people type in a column that says where each row of a stacked sheet is from.
+# A column that says where each row of a stacked sheet is from: its name, and its cells.
+DATABASE_COLUMN = "source|database|^db$"
 DATABASE_NAME = re.compile(
     "scopus|wos|webofscience|(?:google)?scholar|semanticscholar|openalex|dimensions|lens|crossref"
 )
@@ -162,7 +163,7 @@ def database_of(ids: pd.Series) -> pd.Series:
 def named_databases(rows: pd.DataFrame) -> pd.Series:
     """Each row's database, if a column such as 'Source' names several and nothing else, or ''."""
     for column in rows:
-        if re.search("source|database|^db$", names.key(column)):
+        if re.search(DATABASE_COLUMN, names.key(column)):
             cells = _folded(rows, column)
             distinct = set(cells) - {""}
             if len(distinct) > 1 and all(map(DATABASE_NAME.fullmatch, distinct)):

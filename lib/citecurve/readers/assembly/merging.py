@@ -12,12 +12,12 @@ from citecurve.errors import InputError
 from citecurve.readers import names, values
 from citecurve.readers.assembly import matching
 from citecurve.readers.cells.table import describe_places
-from citecurve.readers.histories import SOME, as_numbers, as_text
+from citecurve.readers.histories import SOME, as_numbers, as_text, sum_with_lumps
 
 # Where two rows differ in one of these, the first simply wins.
 SPELLED_MANY_WAYS = ("authors", "journal", "month", "references", "team_size", COUNTED, COMPLETE)
 # The names of a column that says which database a row is from, or that each spells its own way.
-DATABASE = re.compile("source|database|^db$|paperid|title|authors|journal|url|link")
+DATABASE = re.compile(f"{matching.DATABASE_COLUMN}|paperid|title|authors|journal|url|link")
 
 
 def stack_papers(frames: list[pd.DataFrame]) -> pd.DataFrame:
@@ -195,8 +195,7 @@ def _merge_attributes(rows: pd.DataFrame, paper_of_row: np.ndarray) -> pd.DataFr
 
 def _with_rest_of_totals(papers: pd.DataFrame, counts: np.ndarray) -> pd.DataFrame:
     """What one row's total has beyond another's years belongs to the unknown years before them."""
-    lumps = sum(as_numbers(papers, lump, 0) for lump in LUMPS)
-    rest = as_numbers(papers, TOTAL) - np.nansum(counts, axis=1) - lumps
+    rest = as_numbers(papers, TOTAL) - sum_with_lumps(papers, counts)
     starts_late = np.isnan(counts[:, :1]).any(axis=1)
     if not (is_earlier := starts_late & (rest > 0)).any():
         return papers

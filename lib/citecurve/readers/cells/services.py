@@ -52,6 +52,7 @@ def _icite(paper: Record) -> Record:
 
 
 def _by_year(years: Iterable[int | None]) -> dict[int, int]:
+    """Under Google Scholar's name for it, `cites_per_year`, a history is read as an export's."""
     return dict(Counter(int(year) for year in years if year))
 
 

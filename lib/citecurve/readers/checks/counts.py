@@ -59,24 +59,14 @@ def are_running_totals(histories: Histories, request: Request) -> bool:
             f"{histories.name}: the counts end at the file's totals. Leave out --yearly."
         )
     if user_says_yearly or user_says_running:
-        histories.says_yearly = not user_says_running
         return user_says_running
     if histories.says_yearly and totals_say != "running":
         return False
-
-    counts = np.where(histories.alive & histories.known, histories.counts, np.nan)
-    if not histories.has_our_shape:
-        counts[:, _unfilled_years(counts)] = np.nan
     if totals_say == "yearly":
-        # A spreadsheet will sum any row, so many steps with hardly a fall outweigh the sum.
-        if not histories.has_our_shape and must_be_marked_yearly(counts, beside_date_or_total=True):
-            raise InputError(
-                f"{histories.name} has counts that add up to its totals, yet hardly ever fall. If "
-                "each is one year's, add --yearly. If they are running totals that were summed by "
-                "mistake, add --cumulative --column total=none."
-            )
-        histories.says_yearly = True
+        _ask_if_summed_by_mistake(histories)
         return False
+
+    counts = _comparable_counts(histories)
     is_in_doubt = _are_in_doubt(histories, counts)
     if is_in_doubt:
         _ask_if_one_total(histories, counts, may_be_yearly=not totals_say)
@@ -97,6 +87,26 @@ def are_running_totals(histories: Histories, request: Request) -> bool:
             "add --cumulative. If each is one year's, add --yearly."
         )
     return histories.running
+
+
+def _comparable_counts(histories: Histories) -> np.ndarray:
+    """(papers, years) the counts whose rises and falls say something, and NaN for the rest."""
+    counts = np.where(histories.alive & histories.known, histories.counts, np.nan)
+    if not histories.has_our_shape:
+        counts[:, _unfilled_years(counts)] = np.nan
+    return counts
+
+
+def _ask_if_summed_by_mistake(histories: Histories) -> None:
+    """A spreadsheet will sum any row, so many steps with hardly a fall outweigh the sum."""
+    if histories.has_our_shape:
+        return
+    if must_be_marked_yearly(_comparable_counts(histories), beside_date_or_total=True):
+        raise InputError(
+            f"{histories.name} has counts that add up to its totals, yet hardly ever fall. If "
+            "each is one year's, add --yearly. If they are running totals that were summed by "
+            "mistake, add --cumulative --column total=none."
+        )
 
 
 def _are_in_doubt(histories: Histories, counts: np.ndarray) -> bool:
@@ -160,7 +170,7 @@ def make_yearly(histories: Histories, request: Request) -> None:
         sentence = "A running total that is back at zero counts as unknown."
         histories.remark(sentence, is_filler.any(axis=1).sum())
     alive, known = histories.alive, histories.known
-    carried, histories.running = carried_forward(counts), True
+    carried = carried_forward(counts)
     if falls := ((counts[:, 1:] < carried[:, :-1]) & known[:, 1:]).any(axis=1).sum():
         histories.remark("Where a running total falls, that year gets no citations.", falls)
     # Totals that never fall, and never pass the last one, have steps that add up to it.
